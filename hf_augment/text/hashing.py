@@ -1,0 +1,101 @@
+"""Hashes of words and texts that are the same in every process, and a table to look them up in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from hf_augment.text.characters import Folds, character_tables, fold, read
+from hf_augment.text.kernel import Bytes, Ints, inlined, kernel
+from hf_augment.text.texts import Texts
+
+# 64-bit FNV-1a and SplitMix64, with their constants written as signed integers.
+EMPTY_HASH = -3750763034362895579
+_FNV_PRIME = 1099511628211
+GOLDEN = -7046029254386353131
+_MIX_FIRST = -4658895280553007687
+_MIX_SECOND = -7723592293110705685
+
+
+@inlined
+def extend(hashed: np.int64, value: np.int64) -> np.int64:
+    return (hashed ^ value) * _FNV_PRIME
+
+
+@inlined
+def follow(phrase: np.int64, word: np.int64) -> np.int64:
+    """The hash of a phrase with one more word. A phrase of one word has that word's hash."""
+    return phrase * GOLDEN + word
+
+
+@inlined
+def mix(value: np.int64) -> np.int64:
+    value = (value ^ ((value >> 30) & 0x3FFFFFFFF)) * _MIX_FIRST
+    value = (value ^ ((value >> 27) & 0x1FFFFFFFFF)) * _MIX_SECOND
+    return value ^ ((value >> 31) & 0x1FFFFFFFF)
+
+
+def hash_words(phrases: Iterable[str]) -> Ints:
+    """The hashes that the scanner gives these words, whatever their case. Spaces divide a phrase."""
+    texts = Texts.of(phrases)
+    return _hash_words(texts.data, texts.offsets, character_tables()[1])
+
+
+def hash_texts(texts: Texts) -> Ints:
+    """A hash of each text's exact bytes; 0 for a text of nothing but ASCII white space."""
+    return _hash_texts(texts.data, texts.offsets)
+
+
+@kernel
+def _hash_words(data: Bytes, offsets: Ints, folds: Folds) -> Ints:
+    hashes = np.empty(len(offsets) - 1, np.int64)
+    for row in range(len(hashes)):
+        phrase, word = np.int64(0), np.int64(EMPTY_HASH)
+        at = offsets[row]
+        while at < offsets[row + 1]:
+            point, at = read(data, at)
+            if point == 32:
+                phrase, word = follow(phrase, word), np.int64(EMPTY_HASH)
+            else:
+                word = extend(word, fold(point, folds))
+        hashes[row] = follow(phrase, word)
+    return hashes
+
+
+@kernel
+def _hash_texts(data: Bytes, offsets: Ints) -> Ints:
+    hashes = np.zeros(len(offsets) - 1, np.int64)
+    for row in range(len(hashes)):
+        hashed, is_visible = np.int64(EMPTY_HASH), False
+        for at in range(offsets[row], offsets[row + 1]):
+            byte = np.int64(data[np.uint64(at)])
+            hashed = extend(hashed, byte)
+            is_visible |= bool(byte > 32)
+        if is_visible:
+            hashes[row] = mix(hashed)
+    return hashes
+
+
+def build_index(hashes: Ints, values: Ints) -> Ints:
+    """An open-addressing table of (hash, value) rows for ``look_up``. Its last row holds its mask."""
+    mask = (1 << (3 * len(hashes)).bit_length()) - 1
+    homes = ((hashes * GOLDEN) >> 32) & mask
+    order = np.argsort(homes, kind="stable")
+    ranks = np.arange(len(hashes))
+    # In order of home, each entry takes its home or else the slot after the entry before it.
+    slots = np.maximum.accumulate(homes[order] - ranks) + ranks
+    index = np.zeros((max(mask, slots.max(initial=0)) + 3, 2), np.int64)
+    index[slots, 0], index[slots, 1] = hashes[order], values[order]
+    index[-1, 1] = mask
+    return index
+
+
+@inlined
+def look_up(index: Ints, hashed: np.int64, missing: int) -> int:
+    slot = np.uint64(((hashed * GOLDEN) >> 32) & index[-1, 1])
+    while index[slot, 0] != hashed:
+        if index[slot, 0] == 0:
+            return missing
+        slot += np.uint64(1)
+    return index[slot, 1]

@@ -1,0 +1,81 @@
+"""Loops over bytes and words, written once in Python and compiled by numba.
+
+Compiling takes seconds, once per installation. Until then, small jobs run the same functions in the
+interpreter, so a first try answers at once. A kernel must therefore mean the same both ways: widen
+a byte with ``np.int64`` before arithmetic, and keep every other integer an int64.
+"""
+
+from __future__ import annotations
+
+import functools
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from types import FunctionType
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+Bytes = NDArray[np.uint8]
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def inlined(function: _Function) -> _Function:
+    """Mark a function that kernels call."""
+    return cast(_Function, register_jitable(forceinline=True, _nrt=False)(function))
+
+
+def kernel(function: _Function) -> _Function:
+    """Mark a function that Python calls. The length of its first argument measures its work."""
+    return cast(_Function, Kernel(function))
+
+
+class Kernel:
+    # Items that a process may still interpret: under a second's work.
+    interpreter_budget = 60_000
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._compiled: Callable[..., Any] | None = None
+        functools.update_wrapper(self, function)
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self._compiled is None:
+            dispatcher, is_on_disk = self._dispatcher
+            work = len(arguments[0]) + 10
+            if not is_on_disk and work <= Kernel.interpreter_budget:
+                Kernel.interpreter_budget -= work
+                return self.interpret(*arguments)
+            self._compiled = dispatcher
+        return self._compiled(*arguments)
+
+    def interpret(self, *arguments: Any) -> Any:
+        with np.errstate(over="ignore"):  # Hashes wrap round on purpose.
+            return self._function(*arguments)
+
+    @functools.cached_property
+    def _dispatcher(self) -> tuple[Callable[..., Any], bool]:
+        function = self._function
+        # numba watches a kernel's own file only, and names its cache after the function.
+        function.__qualname__ = f"{function.__name__}_{_checksum(function):08x}"
+        try:
+            dispatcher = numba.njit(cache=True, nogil=True)(function)
+        except RuntimeError:  # No folder is writable.
+            return numba.njit(nogil=True)(function), False
+        return dispatcher, any(Path(dispatcher.stats.cache_path).glob(f"*.{function.__qualname__}-*.nbi"))
+
+
+def _checksum(function: Callable[..., Any]) -> int:
+    """Covers the function's code, and the constants and functions that it uses."""
+    code = function.__code__
+    used = [function.__globals__.get(name) for name in code.co_names]
+    values = [_checksum(value) if isinstance(value, FunctionType) else value for value in used]
+    constants = [value for value in (*code.co_consts, *values) if isinstance(value, int | float | tuple)]
+    return zlib.crc32(code.co_code + repr(constants).encode())
