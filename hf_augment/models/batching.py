@@ -1,0 +1,49 @@
+"""Feed a model batches of similar length, and smaller ones when memory runs out."""
+
+from collections.abc import Callable, Sequence, Sized
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from typing import TypeVar
+
+Item = TypeVar("Item", bound=Sized)
+Result = TypeVar("Result")
+
+
+def run_in_batches(
+    run: Callable[[list[Item]], Sequence[Result]], items: Sequence[Item], batch_size: int, workers: int = 1
+) -> list[Result]:
+    """Call `run` on at most `batch_size` items at a time, and return the results in the items' order.
+
+    The longest go first, so that a lack of memory shows early and `workers` threads finish together.
+
+    >>> run_in_batches(lambda batch: [word.upper() for word in batch], ["a", "ccc", "bb"], batch_size=2)
+    ['A', 'CCC', 'BB']
+    """
+    order = sorted(range(len(items)), key=lambda index: -len(items[index]))
+    # Smaller batches are better than idle workers.
+    size = max(1, min(batch_size, -(-len(items) // workers)))
+    batches = [[items[index] for index in order[at : at + size]] for at in range(0, len(order), size)]
+    if workers == 1 or len(batches) == 1:
+        answers = [_run_halving(run, batch) for batch in batches]
+    else:
+        with ThreadPoolExecutor(workers) as pool:
+            answers = list(pool.map(lambda batch: _run_halving(run, batch), batches))
+    results = dict(zip(order, chain.from_iterable(answers), strict=True))
+    return [results[index] for index in range(len(items))]
+
+
+def _run_halving(run: Callable[[list[Item]], Sequence[Result]], batch: list[Item]) -> list[Result]:
+    try:
+        return list(run(batch))
+    except (MemoryError, RuntimeError) as error:
+        if len(batch) == 1 or not _is_out_of_memory(error):
+            raise
+    # Retried outside the handler, whose traceback would keep the failed batch's tensors alive.
+    middle = len(batch) // 2
+    return _run_halving(run, batch[:middle]) + _run_halving(run, batch[middle:])
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    from accelerate.utils.memory import should_reduce_batch_size
+
+    return isinstance(error, MemoryError) or should_reduce_batch_size(error)

@@ -1,0 +1,116 @@
+"""Turn a Hub name, a folder or a loaded model into a configuration, a tokenizer and weights."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from hf_augment.models.cache import per_process
+from hf_augment.models.identity import ModelSource, is_named, model_identity, model_label
+from hf_augment.models.placement import choose_dtype
+
+# Repositories also hold TensorFlow, Flax, Rust and ONNX copies of the weights.
+_NEEDED_FILES = ["*.json", "*.spm", "*.model", "vocab.txt", "merges.txt", "*.jinja", "model*.safetensors"]
+_OLDER_WEIGHTS = ["pytorch_model*.bin"]
+
+
+class ModelUnavailableError(OSError):
+    """A model could not be downloaded or read."""
+
+
+class ModelNotFoundError(ModelUnavailableError):
+    """The Hub answered, and has no such model."""
+
+
+class Checkpoint:
+    """A model whose files are at hand. Making one downloads them; its parts load on first use.
+
+    It holds nothing that a fork can break: the loaded parts live in the per-process cache.
+    """
+
+    def __init__(self, model: ModelSource) -> None:
+        self.label = model_label(model)
+        self.revision: str | None = None
+        self.folder: Path | None = None
+        self.given_model = self._given_tokenizer = None
+        if not is_named(model):
+            self.given_model, self._given_tokenizer = model if isinstance(model, tuple) else (model, None)
+        elif os.path.isdir(model):
+            self.folder = Path(model)
+        else:
+            self.folder = per_process(("files", self.label), lambda: _download(self.label))
+            self.revision = self.folder.name
+        self.identity = model_identity(model) + (f"@{self.revision}" if self.revision else "")
+
+    @property
+    def config(self) -> Any:
+        if self.given_model is not None:
+            return self.given_model.config
+        return per_process(("config", self.identity), lambda: self._read("AutoConfig", self.folder))
+
+    @property
+    def tokenizer(self) -> Any:
+        if self._given_tokenizer is not None:
+            return self._given_tokenizer
+        return per_process(("tokenizer", self.identity), self._load_tokenizer)
+
+    def load(self, auto_class: str, device: Any, **options: Any) -> Any:
+        """Read the weights as `transformers.<auto_class>`, bypassing the cache."""
+        if self.given_model is not None:
+            return self.given_model
+        dtype = choose_dtype(device, self.config)
+        return self._read(auto_class, self.folder, dtype=dtype, **options).to(device)
+
+    def model(self, auto_class: str, device: Any, **options: Any) -> Any:
+        """This process's copy of the weights. A model that was given loaded stays where it is."""
+        if self.given_model is not None:
+            return self.given_model
+        key = ("model", self.identity, auto_class, str(device), *sorted(options.items()))
+        return per_process(key, lambda: self.load(auto_class, device, **options))
+
+    def _load_tokenizer(self) -> Any:
+        origin = self.folder or self.config.name_or_path
+        if not origin:
+            raise ValueError(f"This {self.label} does not name its tokenizer. Pass (model, tokenizer).")
+        return self._read("AutoTokenizer", origin)
+
+    def _read(self, auto_class: str, origin: Any, **options: Any) -> Any:
+        import transformers
+
+        try:
+            return getattr(transformers, auto_class).from_pretrained(origin, **options)
+        except (OSError, ValueError) as error:
+            raise ModelUnavailableError(f"Could not load the model {self.label}: {error}") from error
+
+
+@contextmanager
+def inference(model: Any) -> Iterator[None]:
+    """Run `model` without gradients or dropout, and leave it in the mode in which it came."""
+    import torch
+
+    training = [module for module in model.modules() if module.training]
+    model.eval()
+    try:
+        with torch.no_grad():
+            yield
+    finally:
+        for module in training:
+            module.training = True
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import errors, snapshot_download
+
+    try:
+        folder = Path(snapshot_download(name, allow_patterns=_NEEDED_FILES, ignore_patterns="*/*"))
+        if not any(folder.glob("*.safetensors")):
+            snapshot_download(name, revision=folder.name, allow_patterns=_OLDER_WEIGHTS)
+    except errors.GatedRepoError as error:
+        raise ModelUnavailableError(f"The model {name} is gated: accept its terms and log in.") from error
+    except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
+        raise ModelNotFoundError(f"{name} is neither a local folder nor a model on the Hub.") from error
+    except OSError as error:
+        reason = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise ModelUnavailableError(f"Could not download the model {name} ({reason}).") from error
+    return folder
