@@ -1,7 +1,6 @@
 """Which device a model runs on, in what precision, and with how many threads."""
 
 import os
-import sys
 import warnings
 from typing import Any
 
@@ -11,33 +10,43 @@ _forked = False
 def _note_fork() -> None:
     global _forked
     _forked = True
-    if "torch" in sys.modules:
-        # The parent's OpenMP threads are gone, and a parallel operation would wait for them for ever.
-        sys.modules["torch"].set_num_threads(1)
 
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_note_fork)
 
 
-def is_worker() -> bool:
-    """Whether this process shares the machine with siblings, as under `num_proc` or in a loader."""
-    started = (sys.modules.get(name) for name in ("multiprocessing", "multiprocess"))
-    return _forked or any(module and module.parent_process() for module in started)
-
-
 def cpu_threads() -> int:
-    """The threads that a model may use: torch's own count, which obeys `OMP_NUM_THREADS`."""
+    """The threads that a model may use: torch's count, which obeys `OMP_NUM_THREADS`, or one after a fork."""
     import torch
 
+    if _forked:
+        # The parent's OpenMP threads are gone, and a parallel operation would wait for them for ever.
+        torch.set_num_threads(1)
     return torch.get_num_threads()
 
 
+def check_device(device: Any) -> str | None:
+    """A ``device=`` setting as a string, checked by torch only when one is given."""
+    if device is None:
+        return None
+    import torch
+
+    try:
+        return str(torch.device(device))
+    except (RuntimeError, TypeError) as error:
+        raise ValueError(f"device= takes a device such as 'cpu' or 'cuda:0', not {device!r}.") from error
+
+
 def choose_device(device: Any = None) -> Any:
-    """`device` as a `torch.device`; by default the one that accelerate gives this process."""
+    """`device` as a `torch.device`; by default the one that accelerate gives this process.
+
+    Call it before any work with a model: it also makes torch safe to use in a forked worker.
+    """
     import torch
     from accelerate import PartialState
 
+    cpu_threads()
     if device is not None:
         return torch.device(device)
     try:

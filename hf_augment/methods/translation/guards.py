@@ -1,0 +1,80 @@
+"""Tell a round trip that can stand in for its sentence from one that went wrong."""
+
+from collections.abc import Sequence
+
+import regex
+
+from hf_augment.methods.translation.segments import Sentence
+from hf_augment.text.protection import Protection
+
+_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|\w+")
+_MAX_LENGTH_RATIO = 1.5
+# Short sentences can change length by a word or so, whatever the ratio.
+_LENGTH_SLACK = 8
+_LONGEST_LOOP = 12
+_LONG_ENOUGH_TO_COMPARE = 30
+_LEAST_OVERLAP = 0.2
+
+
+def wording(text: str) -> str:
+    """What is left of a text without its case, spacing and punctuation."""
+    return "".join(_WORD.findall(text.casefold()))
+
+
+def acceptable(
+    sentence: Sentence, pivot_text: str, hypotheses: Sequence[str], protection: Protection
+) -> list[str]:
+    """The hypotheses that pass every guard, with the sentence's hidden spans put back."""
+    sound = (text for text in hypotheses if _is_sound(sentence.masked, pivot_text, text))
+    restored = [text for text in map(sentence.restore, sound) if text]
+    if not restored:
+        return []
+    expected, *found = _invariants([sentence.original, *restored], protection)
+    return [text for text, invariants in zip(restored, found, strict=True) if invariants == expected]
+
+
+def _invariants(texts: list[str], protection: Protection) -> list[tuple[list[str], int]]:
+    spans, negations = protection.verbatim_spans(texts), protection.count_negations(texts)
+    return [
+        (sorted(text[start:end] for start, end in text_spans), count)
+        for text, text_spans, count in zip(texts, spans, negations, strict=True)
+    ]
+
+
+def _is_sound(source: str, pivot_text: str, candidate: str) -> bool:
+    shorter, longer = sorted([len(wording(source)), len(wording(candidate))])
+    return (
+        shorter > 0
+        and longer <= max(shorter * _MAX_LENGTH_RATIO, shorter + _LENGTH_SLACK)
+        and _repeated_words(candidate) <= max(1, _repeated_words(source))
+        and not _is_unrelated(wording(source), wording(candidate))
+        and not _is_left_in_pivot(source, pivot_text, candidate)
+    )
+
+
+def _repeated_words(text: str) -> int:
+    """The longest run of words that only repeats what stands directly before it."""
+    words, longest = _WORD.findall(text.casefold()), 0
+    for period in range(1, _LONGEST_LOOP + 1):
+        run = 0
+        for word, earlier in zip(words[period:], words, strict=False):
+            run = run + 1 if word == earlier else 0
+            if run >= period:
+                longest = max(longest, run)
+    return longest
+
+
+def _is_unrelated(source: str, candidate: str) -> bool:
+    """A model that is lost writes a fluent sentence about something else. Only a long one can show that."""
+    if len(source) < _LONG_ENOUGH_TO_COMPARE:
+        return False
+    own, other = ({text[at : at + 3] for at in range(len(text) - 2)} for text in (source, candidate))
+    return len(own & other) < _LEAST_OVERLAP * len(own)
+
+
+def _is_left_in_pivot(source: str, pivot_text: str, candidate: str) -> bool:
+    """Whether the last hop copied a good part of its input instead of translating it."""
+    own = set(_WORD.findall(source.casefold()))
+    foreign = {word for word in _WORD.findall(pivot_text) if word.casefold() not in own}
+    words = _WORD.findall(candidate)
+    return sum(word in foreign for word in words) > max(1, len(words) // 4)

@@ -1,0 +1,1 @@
+"""Translators: the protocol, the model families and the two back ends."""
