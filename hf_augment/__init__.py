@@ -1,0 +1,52 @@
+"""Fast, lossless, label-safe text augmentation for Hugging Face datasets and Trainer.
+
+Every name is imported when it is first used, so that importing the package costs nothing.
+"""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from hf_augment.core.registry import top_level
+from hf_augment.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from hf_augment.core.augmenter import Augmenter as Augmenter
+    from hf_augment.core.batch import Batch as Batch
+    from hf_augment.core.batch import Named as Named
+    from hf_augment.methods.eda import EDA as EDA
+    from hf_augment.methods.translation import BackTranslation as BackTranslation
+    from hf_augment.methods.translation import DeepBT as DeepBT
+    from hf_augment.text.lexicon import wordnet_lexicon as wordnet_lexicon
+    from hf_augment.workflows.augment import augment as augment
+    from hf_augment.workflows.callback import AugmentCallback as AugmentCallback
+    from hf_augment.workflows.hub import push_to_hub as push_to_hub
+    from hf_augment.workflows.split import train_test_split as train_test_split
+
+_LOCATIONS = {
+    **top_level(),
+    "Augmenter": "hf_augment.core.augmenter",
+    "Batch": "hf_augment.core.batch",
+    "Named": "hf_augment.core.batch",
+    "wordnet_lexicon": "hf_augment.text.lexicon",
+    "augment": "hf_augment.workflows.augment",
+    "AugmentCallback": "hf_augment.workflows.callback",
+    "push_to_hub": "hf_augment.workflows.hub",
+    "train_test_split": "hf_augment.workflows.split",
+}
+__all__ = list(_LOCATIONS)
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, "__version__", "edits", "testing"])
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name in ("edits", "testing"):
+            return importlib.import_module(f"{__name__}.{name}")
+        if name not in _LOCATIONS:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(_LOCATIONS[name]), name)

@@ -53,6 +53,8 @@ class Kernel:
             if not is_on_disk and work <= Kernel.interpreter_budget:
                 Kernel.interpreter_budget -= work
                 return self.interpret(*arguments)
+            if not is_on_disk:  # The job is large after all: one wait, and not one for each kernel in turn.
+                Kernel.interpreter_budget = 0
             self._compiled = dispatcher
         return self._compiled(*arguments)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, overload
@@ -77,6 +78,20 @@ class Texts(Sequence[str]):
         replaced = np.concatenate([order[:0], *(rows for rows, _ in parts)])
         order[replaced] = np.arange(len(self), len(self) + len(replaced))
         return Texts.concatenate([self, *(texts for _, texts in parts)]).take(order)
+
+    def reworded(self, strings: Sequence[str]) -> Texts:
+        """New texts for these rows, anchored wherever they still hold what was anchored here."""
+        texts = Texts.of(strings)
+        if self.anchors:
+            texts.anchors = [
+                [
+                    Anchor(*match.span())
+                    for kept in {encode(old)[start:end] for start, end, _ in anchors}
+                    for match in re.finditer(re.escape(kept), encode(new))
+                ]
+                for old, new, anchors in zip(self, strings, self.anchors, strict=True)
+            ]
+        return texts
 
     def wrapped(self, before: str = "", after: str = "") -> Texts:
         prefix, suffix = (np.frombuffer(encode(part), np.uint8) for part in (before, after))

@@ -1,0 +1,254 @@
+"""The base class of every augmenter."""
+
+from __future__ import annotations
+
+import functools
+import re
+from abc import abstractmethod
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from typing import Any, Literal, TypeVar, overload
+
+import numpy as np
+
+from hf_augment.core import settings as check
+from hf_augment.core.batch import Answer, Batch, Named, Rewritten
+from hf_augment.core.columns import Layout, find_layout
+from hf_augment.core.configurable import Configurable
+from hf_augment.core.epoch import SharedEpoch
+from hf_augment.core.keys import uniform
+from hf_augment.core.rows import ArrowTable, Rows, Strings, view
+from hf_augment.core.source import Source
+from hf_augment.text.kernel import Ints
+from hf_augment.text.language import base_code
+from hf_augment.text.protection import Protected, Protection
+from hf_augment.text.splice import Edits, splice
+from hf_augment.text.texts import Texts
+
+_Self = TypeVar("_Self", bound="Augmenter")
+
+_CHANCE_DRAW = -2
+_BARE_TEXTS = Layout(("text",), ("text",), None, False)
+
+
+class Augmenter(Configurable):
+    """Rewrites texts in a string, a list, a row, a batch or a table. A subclass writes ``rewrite``.
+
+    Args:
+        column: The text column, or a list of them for sentence pairs. By default ``text``, else the only
+            string column that is not the label.
+        output_column: Write there, and keep the source column.
+        label_column: By default ``label``, ``labels`` or the only ``ClassLabel``.
+        seed: With the epoch, the copy number and a row's text, it decides what becomes of the row.
+        p: The chance that a row is rewritten.
+        language: Picks the lexicon, stop words, negations and the language to translate from.
+        protect: More words, phrases and compiled patterns to leave alone.
+        protect_defaults: Leave negations, question words, numbers, URLs, mentions and markup alone.
+        tags: Columns with a tag for each token; ``column`` then holds tokens. A mapping gives the names of
+            integer tags that are not a ``ClassLabel``.
+        spans: Columns of character spans, which move with the text.
+        passthrough: Columns that look derived from the text, but are not.
+    """
+
+    # "edits" keep annotations; "text" does not. "new text" owes nothing to the row but its label.
+    gives: Literal["edits", "text", "new text"] = "text"
+    needs_labels: bool = False
+    needs_fit: bool = False
+
+    # Hashes of the rows that `fit` saw.
+    fitted_on_: Ints | None = None
+
+    def __init__(
+        self,
+        *,
+        column: str | Sequence[str] | None = None,
+        output_column: str | Sequence[str] | None = None,
+        label_column: str | None = None,
+        seed: int = 0,
+        p: float = 1.0,
+        language: str = "en",
+        protect: Collection[Protected] | Protected = (),
+        protect_defaults: bool = True,
+        tags: str | Sequence[str] | Mapping[str, Sequence[str] | None] | None = None,
+        spans: str | Sequence[str] | None = None,
+        passthrough: str | Sequence[str] = (),
+    ) -> None:
+        self.column = check.strings("column", column)
+        self.output_column = check.strings("output_column", output_column)
+        if label_column is not None and not isinstance(label_column, str):
+            raise ValueError(f"label_column= must be one column's name, not {label_column!r}.")
+        self.label_column = label_column
+        self.seed = check.whole("seed", seed)
+        self.p = check.fraction("p", p)
+        self.language = base_code(language)
+        self.protect = _protected(protect)
+        self.protect_defaults = check.switch("protect_defaults", protect_defaults)
+        self.tags = {
+            name: check.strings("tags", tags[name]) or None if isinstance(tags, Mapping) else None
+            for name in check.strings("tags", tags)
+        }
+        self.spans = check.strings("spans", spans)
+        self.passthrough = check.strings("passthrough", passthrough)
+        self._epoch = SharedEpoch()
+        self.copy_number = 0
+        self._refuse_impossible()
+
+    @abstractmethod
+    def rewrite(self, batch: Batch) -> Answer:
+        """A text for each row, or ``batch.edits(...)``. Draw at random from ``batch.keys`` alone."""
+
+    def learn(self, batch: Batch) -> None:
+        """The hook behind ``fit``, for a subclass with ``needs_fit``. End fitted attributes with ``_``."""
+        raise NotImplementedError(f"{self.name} sets needs_fit, so it must define learn(batch).")
+
+    def provenance(self) -> dict[str, Any]:
+        """What a dataset card should say beyond the settings, such as the models' revisions."""
+        return {}
+
+    @overload
+    def __call__(self, data: str, *positions: Any) -> str: ...
+    @overload
+    def __call__(self, data: list[str], *positions: Any) -> list[str]: ...
+    @overload
+    def __call__(self, data: Any, *positions: Any) -> Any: ...
+    def __call__(self, data: Any, *positions: Any) -> Any:
+        """Rewrite ``data``, and answer in the same form. ``map``'s indices and rank are ignored."""
+        if data is None or isinstance(data, str):
+            return self([data])[0]
+        rows = view(data, self.column[0] if self.column else None, bool(self.tags))
+        source = self.read(rows)
+        copies = np.empty(source.size, np.int64)
+        copies.fill(self.copy_number)
+        return rows.updated(source.changes(source.rewrite(copies).texts))
+
+    def fit(self: _Self, dataset: Any) -> _Self:
+        """Learn from a ``Dataset`` of training rows, if this method learns. Returns the augmenter."""
+        if self.needs_fit:
+            is_dataset = hasattr(dataset, "with_format")
+            if (is_dataset and not hasattr(dataset, "num_columns")) or (
+                isinstance(dataset, dict) and is_dataset
+            ):
+                raise TypeError("fit takes one Dataset, such as data['train'], or a list of texts.")
+            rows = (
+                ArrowTable(dataset.with_format("arrow")[:])
+                if is_dataset
+                else view(dataset, None, bool(self.tags))
+            )
+            source = self.read(rows, refuse_stale=False)
+            batch = source.batch(np.zeros(source.size, np.int64))
+            self.learn(batch.take(np.flatnonzero([bool(text.strip()) for text in batch.texts])))
+            self.fitted_on_ = np.unique(source.hashes)
+        return self
+
+    @property
+    def is_ready(self) -> bool:
+        return not self.needs_fit or self.fitted_on_ is not None
+
+    def rows_seen(self) -> Ints:
+        """Hashes of the rows that this augmenter, or any inside it, has learned from."""
+        return np.empty(0, np.int64) if self.fitted_on_ is None else self.fitted_on_
+
+    @property
+    def epoch(self) -> int:
+        epoch: int = self._epoch.cell.value
+        return epoch
+
+    def set_epoch(self, epoch: int) -> None:
+        """Move to that epoch's random stream, in this process and in data-loader workers."""
+        self._epoch.cell.value = check.whole("epoch", epoch)
+
+    def at(self: _Self, *, epoch: int | None = None, copy: int | None = None) -> _Self:
+        """The same augmenter on another random stream."""
+        other = object.__new__(type(self))
+        vars(other).update(
+            vars(self),
+            _epoch=SharedEpoch(self.epoch if epoch is None else check.whole("epoch", epoch)),
+            copy_number=self.copy_number if copy is None else check.whole("copy", copy),
+        )
+        return other
+
+    @functools.cached_property
+    def protection(self) -> Protection:
+        return Protection.of(self.language, self.protect, self.protect_defaults)
+
+    def layout(self, rows: Rows, *, refuse_stale: bool = True) -> Layout:
+        """Where these rows keep their text and label."""
+        if isinstance(rows, Strings):
+            if self.tags or self.spans or self.needs_labels:
+                raise ValueError(
+                    f"{self.name} needs whole rows here, not bare texts: pass a dict, or use map."
+                )
+            return _BARE_TEXTS
+        shape = rows.shape()
+        if shape is None or not refuse_stale:
+            return find_layout(self, rows.kinds(), refuse_stale=refuse_stale)
+        if shape not in self._last_layout:
+            self._last_layout.clear()
+            # Holding the features keeps their id, which is part of the shape, from being used again.
+            self._last_layout[shape] = find_layout(self, rows.kinds()), rows.features
+        return self._last_layout[shape][0]
+
+    def read(self, rows: Rows, *, refuse_stale: bool = True) -> Source:
+        return Source(self, rows, self.layout(rows, refuse_stale=refuse_stale))
+
+    def apply(self, batch: Batch) -> Rewritten:
+        """``rewrite`` on the share ``p`` of a batch, with its answer checked and spliced."""
+        if not self.is_ready:
+            raise ValueError(f"{self.name} learns from your data: call fit(dataset) first, or use augment.")
+        if self.p == 1:
+            return self._settle(batch, self.rewrite(batch))
+        rows = np.flatnonzero(uniform(batch.keys, _CHANCE_DRAW) < self.p)
+        part = batch.take(rows)
+        return Rewritten.merge(batch.texts, [(rows, self._settle(part, self.rewrite(part)))] if part else [])
+
+    def permitted(self, batch: Batch, edits: Edits) -> Edits:
+        """The proposed edits that break no protection."""
+        return self.protection.permitted(batch.texts, edits)
+
+    def _settle(self, batch: Batch, answer: Answer) -> Rewritten:
+        answer, methods = answer if isinstance(answer, Named) else (answer, [self.name] * len(batch))
+        if isinstance(answer, Edits):
+            return Rewritten(splice(batch.texts, self.permitted(batch, answer)), methods)
+        if not isinstance(answer, Texts):
+            is_list = (
+                isinstance(answer, Sequence) and not isinstance(answer, str) and len(answer) == len(batch)
+            )
+            if not is_list or not all(isinstance(text, str) for text in answer):
+                raise TypeError(f"{self.name} must answer with one text for each row, not {answer!r:.100}.")
+            if self.tags or self.spans:
+                raise TypeError(f"{self.name} says that it gives edits, but it answered with texts.")
+            answer = batch.texts.reworded(answer)
+        return Rewritten(answer, methods)
+
+    @functools.cached_property
+    def _last_layout(self) -> dict[Hashable, tuple[Layout, Any]]:
+        return {}
+
+    def _refuse_impossible(self) -> None:
+        is_annotated, is_pair = bool(self.tags or self.spans), len(self.column) > 1
+        if is_annotated and self.gives != "edits":
+            raise ValueError(
+                f"{self.name} writes whole texts, so it cannot keep tags= or spans=. Use an edit."
+            )
+        if is_annotated and self.output_column:
+            raise ValueError(
+                "tags= and spans= cannot fit both the source and output_column=. Leave that out."
+            )
+        if self.tags and (self.spans or is_pair):
+            raise ValueError("tags= takes one column of tokens, and no spans=.")
+        if is_pair and self.gives == "new text":
+            raise ValueError(f"{self.name} writes new texts, which would break a pair's label. Use an edit.")
+        if self.output_column and len(self.output_column) != max(len(self.column), 1):
+            raise ValueError("output_column= must have one name for each name in column=.")
+
+
+def _protected(protect: Any) -> tuple[Protected, ...]:
+    def is_pattern(entry: Any) -> bool:
+        return hasattr(entry, "finditer") and isinstance(entry.pattern, str)
+
+    entries = (protect,) if isinstance(protect, str | re.Pattern) or is_pattern(protect) else protect
+    if not isinstance(entries, Collection):
+        raise ValueError(f"protect= takes a list of words, phrases and compiled patterns, not {protect!r}.")
+    for entry in entries:
+        if not (is_pattern(entry) or (isinstance(entry, str) and entry.strip())):
+            raise ValueError(f"protect= takes words, phrases and compiled patterns, not {entry!r}.")
+    return tuple(sorted(set(entries), key=repr))

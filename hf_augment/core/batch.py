@@ -1,0 +1,71 @@
+"""What an augmenter is given, and what it answers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from hf_augment.text.kernel import Ints
+from hf_augment.text.splice import Edits
+from hf_augment.text.texts import Texts
+
+
+class Batch:
+    """Rows to rewrite: ``texts`` (none of them blank), their ``labels``, and a random key for each."""
+
+    __slots__ = ("_read_labels", "keys", "texts")
+
+    def __init__(self, texts: Texts, keys: Ints, read_labels: Callable[[], list[Any]] | None = None) -> None:
+        self.texts = texts
+        self.keys = keys
+        self._read_labels = read_labels
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @property
+    def labels(self) -> list[Any]:
+        """``None`` for a row that has no label. They are read only if they are asked for."""
+        return self._read_labels() if self._read_labels else [None] * len(self)
+
+    def edits(self, edits: Iterable[tuple[int, int, int, str]]) -> Edits:
+        """An answer made of ``(row, start, end, replacement)`` tuples, counted in characters."""
+        return Edits.of(self.texts, edits)
+
+    def take(self, rows: Ints) -> Batch:
+        def read_labels() -> list[Any]:
+            labels = self.labels
+            return [labels[row] for row in rows.tolist()]
+
+        return Batch(self.texts.take(rows), self.keys[rows], read_labels)
+
+    def replace(self, *, texts: Texts | None = None, keys: Ints | None = None) -> Batch:
+        return Batch(
+            self.texts if texts is None else texts, self.keys if keys is None else keys, self._read_labels
+        )
+
+
+class Named(NamedTuple):
+    """An answer that also names the method used on each row, for the ``aug_method`` column."""
+
+    answer: Sequence[str] | Edits
+    methods: Sequence[str]
+
+
+Answer = Sequence[str] | Edits | Named
+
+
+class Rewritten(NamedTuple):
+    """A batch's new texts, and the method used on each row. A row that was passed over has none."""
+
+    texts: Texts
+    methods: Sequence[str | None]
+
+    @classmethod
+    def merge(cls, texts: Texts, parts: Sequence[tuple[Ints, Rewritten]]) -> Rewritten:
+        """``texts``, with the rows of each part replaced by what became of them."""
+        methods: list[str | None] = [None] * len(texts)
+        for rows, part in parts:
+            for row, method in zip(rows.tolist(), part.methods, strict=True):
+                methods[row] = method
+        return cls(texts.put([(rows, part.texts) for rows, part in parts]), methods)

@@ -1,0 +1,162 @@
+"""Which columns hold the text and the label, and which would go stale if the text changed."""
+
+from __future__ import annotations
+
+import enum
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from hf_augment.core.augmenter import Augmenter
+
+SOURCE = "aug_source"
+METHOD = "aug_method"
+
+
+class Kind(enum.Enum):
+    TEXT = "text"
+    CLASS = "a class"
+    INTEGER = "an integer"
+    STRINGS = "a list of strings"
+    LIST = "a list"
+    SPANS = "spans"
+    NULL = "null"
+    OTHER = "not text"
+
+
+START_FIELDS = ("start", "answer_start", "start_char", "char_start", "start_offset", "start_index", "begin")
+_DERIVED_NAME = re.compile(
+    r"(\w+_)?(input_ids|attention_mask|token_type_ids|offset_mapping|special_tokens_mask|word_ids|embeddings?)"
+    r"|(start|end)_positions"
+)
+_ANNOTATION_NAME = re.compile(
+    r"(\w+_)?(tokens|spans?|offsets|entities|ents)|words|(ner|pos|chunk|bio|iob)(_\w+)?"
+)
+_LISTS = (Kind.STRINGS, Kind.LIST)
+
+
+class Layout(NamedTuple):
+    texts: tuple[str, ...]
+    outputs: tuple[str, ...]
+    label: str | None
+    label_is_class: bool
+
+
+def kind_of_feature(feature: Any) -> Kind:
+    if hasattr(feature, "names"):
+        return Kind.CLASS
+    if isinstance(feature, Mapping):
+        return Kind.SPANS if any(field in feature for field in START_FIELDS) else Kind.OTHER
+    if hasattr(feature, "feature"):
+        return _kind_of_list(kind_of_feature(feature.feature))
+    dtype = str(getattr(feature, "dtype", ""))
+    if dtype in ("string", "large_string", "string_view"):
+        return Kind.TEXT
+    return Kind.NULL if dtype == "null" else Kind.INTEGER if dtype.startswith(("int", "uint")) else Kind.OTHER
+
+
+def kind_of_value(value: Any) -> Kind:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, str):
+        return Kind.TEXT
+    if isinstance(value, Mapping):
+        return Kind.SPANS if any(field in value for field in START_FIELDS) else Kind.OTHER
+    if isinstance(value, list | tuple):
+        return _kind_of_list(kind_of_value(value[0]) if value else Kind.TEXT)
+    return Kind.NULL if value is None else Kind.INTEGER if type(value) is int else Kind.OTHER
+
+
+def _kind_of_list(item: Kind) -> Kind:
+    return Kind.STRINGS if item is Kind.TEXT else Kind.SPANS if item is Kind.SPANS else Kind.LIST
+
+
+def find_layout(augmenter: Augmenter, kinds: Mapping[str, Kind], *, refuse_stale: bool = True) -> Layout:
+    label = _find_label(augmenter, kinds)
+    texts = augmenter.column or (_find_text(augmenter, kinds, label),)
+    for name in (*texts, *augmenter.tags, *augmenter.spans):
+        if name not in kinds:
+            raise ValueError(f"There is no column {name!r}. {_describe(kinds)}")
+    for name in texts:
+        if kinds[name] not in (Kind.STRINGS if augmenter.tags else Kind.TEXT, Kind.NULL):
+            wanted = "a list of tokens, as tags= requires" if augmenter.tags else "text"
+            remedy = " For tokens, name their tags with tags=." if kinds[name] is Kind.STRINGS else ""
+            raise ValueError(f"The column {name!r} is not {wanted}. {_describe(kinds)}{remedy}")
+    if label and label in (*texts, *augmenter.output_column):
+        raise ValueError(
+            f"{label!r} is the label column; it cannot be rewritten. Set column= or label_column=."
+        )
+    if refuse_stale and not augmenter.output_column:
+        _refuse_stale(augmenter, kinds, texts)
+    return Layout(
+        texts, augmenter.output_column or texts, label, label is not None and kinds[label] is Kind.CLASS
+    )
+
+
+def _find_label(augmenter: Augmenter, kinds: Mapping[str, Kind]) -> str | None:
+    if augmenter.label_column is not None:
+        if augmenter.label_column not in kinds:
+            raise ValueError(f"There is no label column {augmenter.label_column!r}. {_describe(kinds)}")
+        return augmenter.label_column
+    classes = [name for name, kind in kinds.items() if kind is Kind.CLASS]
+    named = [name for name in ("label", "labels") if name in kinds]
+    label = named[0] if named else classes[0] if len(classes) == 1 else None
+    if label is None and augmenter.needs_labels:
+        raise ValueError(f"{augmenter.name} needs labels. Name them with label_column=. {_describe(kinds)}")
+    return label
+
+
+def _find_text(augmenter: Augmenter, kinds: Mapping[str, Kind], label: str | None) -> str:
+    usual, wanted = ("tokens", Kind.STRINGS) if augmenter.tags else ("text", Kind.TEXT)
+    if usual in kinds:
+        return usual
+    others = (label, METHOD, *augmenter.tags, *augmenter.output_column)
+    # A row that has no text can only be told by its null.
+    for kind_sought in (wanted, Kind.NULL):
+        candidates = [name for name, kind in kinds.items() if kind is kind_sought and name not in others]
+        if len(candidates) == 1 or (candidates and kind_sought is Kind.NULL):
+            return candidates[0]
+        if candidates:
+            raise ValueError(
+                f"The text could be in any of {candidates}. Choose with column=; a list of them is a pair."
+            )
+    remedy = " For tokens, name their tags with tags=." if Kind.STRINGS in kinds.values() else ""
+    raise ValueError(f"No column holds {wanted.value}. {_describe(kinds)}{remedy}")
+
+
+def _refuse_stale(augmenter: Augmenter, kinds: Mapping[str, Kind], texts: tuple[str, ...]) -> None:
+    declared = (*texts, *augmenter.tags, *augmenter.spans, *augmenter.passthrough)
+    others = {name: kind for name, kind in kinds.items() if name not in declared}
+    if derived := [name for name in others if _DERIVED_NAME.fullmatch(name)]:
+        raise ValueError(
+            f"{derived} would go stale: they were computed from the text as it is now. Augment before you "
+            "tokenise or embed, or remove those columns; during training, use AugmentCallback. "
+            "If they do not depend on the text, list them in passthrough=."
+        )
+    if "context" in others:  # A question may change: its answers point into the context.
+        others = {name: kind for name, kind in others.items() if not name.startswith("answer")}
+    if annotations := [
+        name for name, kind in others.items() if _is_annotation(name, kind, bool(augmenter.tags))
+    ]:
+        raise ValueError(
+            f"{annotations} would go stale: they annotate the text as it is now. Have them moved with "
+            "tags= (one for each token) or spans= (character offsets), remove them, or, if they do not "
+            "depend on the text, list them in passthrough=."
+        )
+
+
+def _is_annotation(name: str, kind: Kind, is_tokenised: bool) -> bool:
+    if kind is Kind.SPANS or (is_tokenised and (kind in _LISTS or name == "text")):
+        return True
+    if kind in _LISTS and _ANNOTATION_NAME.fullmatch(name):
+        return True
+    return kind in (Kind.INTEGER, *_LISTS) and name in START_FIELDS
+
+
+def _describe(kinds: Mapping[str, Kind]) -> str:
+    return (
+        "The columns are: "
+        + (", ".join(f"{name!r} ({kind.value})" for name, kind in kinds.items()) or "none")
+        + "."
+    )

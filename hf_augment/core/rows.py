@@ -1,0 +1,264 @@
+"""One view of every form in which rows reach an augmenter, which gives the result back in that form."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from hf_augment.core.columns import Kind, kind_of_feature, kind_of_value
+from hf_augment.text.texts import Texts
+
+Changes = dict[str, list[Any]]
+
+
+class Rows(ABC):
+    features: Mapping[str, Any] = {}
+
+    @abstractmethod
+    def kinds(self) -> dict[str, Kind]: ...
+
+    @abstractmethod
+    def values(self, name: str) -> list[Any]: ...
+
+    @abstractmethod
+    def updated(self, changes: Changes) -> Any: ...
+
+    def shape(self) -> Hashable | None:
+        """Equal for rows that have the same columns, where that is quick to tell."""
+        return None
+
+    def texts(self, name: str) -> tuple[Texts, Sequence[int]]:
+        """A column's texts, with an empty one for each null, and the rows that are null."""
+        values = self.values(name)
+        nulls = [row for row, value in enumerate(values) if not isinstance(value, str)]
+        for row in nulls:
+            if values[row] is not None:
+                raise TypeError(
+                    f"Expected text or None in {name!r}, but row {row} holds {values[row]!r:.80}."
+                )
+        return Texts.of([value or "" for value in values] if nulls else values), nulls
+
+
+class Strings(Rows):
+    """Bare texts."""
+
+    def __init__(self, strings: list[Any]) -> None:
+        self._strings = strings
+
+    def kinds(self) -> dict[str, Kind]:
+        return {"text": Kind.TEXT}
+
+    def values(self, name: str) -> list[Any]:
+        return self._strings
+
+    def updated(self, changes: Changes) -> list[Any]:
+        return changes["text"]
+
+
+class Dictionary(Rows):
+    """One row, or a batch of them, from a stream, ``with_transform``, a NumPy format or the user."""
+
+    def __init__(self, data: Mapping[str, Any], is_batch: bool) -> None:
+        self._data = data
+        self._is_batch = is_batch
+
+    def kinds(self) -> dict[str, Kind]:
+        if not self._is_batch:
+            return {name: kind_of_value(value) for name, value in self._data.items()}
+        return {name: _kind_of_column(values) for name, values in self._data.items()}
+
+    def values(self, name: str) -> list[Any]:
+        return _plain(self._data[name] if self._is_batch else [self._data[name]])
+
+    def updated(self, changes: Changes) -> Mapping[str, Any]:
+        changed = changes if self._is_batch else {name: values[0] for name, values in changes.items()}
+        # `map` merges the answer into the row. NumPy and torch formats have narrowed the other columns.
+        is_formatted = any(hasattr(value, "dtype") for value in self._data.values())
+        return changed if is_formatted else {**self._data, **changed}
+
+
+class Lazy(Rows):
+    """What ``Dataset.map`` passes: a mapping that converts an Arrow column only when it is read."""
+
+    def __init__(self, data: Any, is_batch: bool) -> None:
+        self._data = data
+        self._is_batch = is_batch
+        self.features = data.formatter.features or {}
+
+    def shape(self) -> Hashable:
+        return id(self.features), *self._data.data
+
+    def kinds(self) -> dict[str, Kind]:
+        of_values = _kind_of_column if self._is_batch else kind_of_value
+        return {
+            name: kind_of_feature(self.features[name])
+            if name in self.features
+            else of_values(self._data[name])
+            for name in self._data
+        }
+
+    def values(self, name: str) -> list[Any]:
+        # Reading a column marks it as changed, and its values would be converted back.
+        values = self._data.format(name) if name in self._data.keys_to_format else self._data[name]
+        return _plain(values if self._is_batch else [values])
+
+    def texts(self, name: str) -> tuple[Texts, Sequence[int]]:
+        if name not in self._data.keys_to_format:
+            return super().texts(name)
+        column = self._data.pa_table.column(name)
+        if self._is_batch:
+            return _arrow_texts(column)
+        text = column[0].as_py()
+        return Texts.of([text or ""]), [0] if text is None else ()
+
+    def updated(self, changes: Changes) -> Any:
+        result = self._data.copy()
+        for name, values in changes.items():
+            result[name] = values if self._is_batch else values[0]
+        return result
+
+
+class ArrowTable(Rows):
+    def __init__(self, table: Any) -> None:
+        self._table = table
+        self._schema = table.schema.serialize().to_pybytes()
+        self.features = _features(self._schema)
+
+    def shape(self) -> Hashable:
+        return self._schema
+
+    def kinds(self) -> dict[str, Kind]:
+        return {name: kind_of_feature(feature) for name, feature in self.features.items()}
+
+    def values(self, name: str) -> list[Any]:
+        values: list[Any] = self._table.column(name).to_pylist()
+        return values
+
+    def texts(self, name: str) -> tuple[Texts, Sequence[int]]:
+        return _arrow_texts(self._table.column(name))
+
+    def updated(self, changes: Changes) -> Any:
+        import pyarrow as pa
+
+        table = self._table
+        for name, values in changes.items():
+            at = table.schema.get_field_index(name)
+            if at < 0:
+                table = table.append_column(name, pa.array(values, pa.string()))
+            else:
+                table = table.set_column(at, table.field(at), pa.array(values, table.field(at).type))
+        return table
+
+
+class PolarsFrame(ArrowTable):
+    def updated(self, changes: Changes) -> Any:
+        return sys.modules["polars"].from_arrow(super().updated(changes))
+
+
+class PandasFrame(Rows):
+    def __init__(self, frame: Any) -> None:
+        self._frame = frame
+
+    def kinds(self) -> dict[str, Kind]:
+        return {name: _kind_of_column(column.dropna()[:1].tolist()) for name, column in self._frame.items()}
+
+    def values(self, name: str) -> list[Any]:
+        column = self._frame[name]
+        return _plain(column.astype(object).where(column.notna(), None))
+
+    def updated(self, changes: Changes) -> Any:
+        frame = self._frame.copy()
+        for name, values in changes.items():
+            dtype = frame[name].dtype if name in frame and frame[name].dtype != "category" else "string"
+            frame[name] = sys.modules["pandas"].Series(values, index=frame.index, dtype=dtype)
+        return frame
+
+
+def view(data: Any, column: str | None, is_tokenised: bool) -> Rows:
+    """``column`` and ``is_tokenised`` tell one row of a plain mapping from a batch."""
+    form = _form(type(data))
+    if form in ("LazyRow", "LazyBatch"):
+        return Lazy(data, form == "LazyBatch")
+    if isinstance(data, Mapping) and form != "DatasetDict":
+        return Dictionary(data, _is_batch(data, column, is_tokenised))
+    if form == "pyarrow.Table":
+        return ArrowTable(data)
+    if form == "pandas.DataFrame":
+        return PandasFrame(data)
+    if form == "polars.DataFrame":
+        return PolarsFrame(data.to_arrow())
+    if form in ("Dataset", "DatasetDict", "IterableDataset"):
+        raise TypeError("To rewrite a dataset, use dataset.map(augmenter) or augment(dataset, augmenter).")
+    if (isinstance(data, Sequence | np.ndarray) and not isinstance(data, bytes)) or form == "pandas.Series":
+        return Strings(_plain(data))
+    raise TypeError(
+        f"An augmenter takes a text, a list of texts, a row or a batch, not {type(data).__name__}."
+    )
+
+
+@functools.cache
+def _form(cls: type) -> str:
+    """Names the class without importing its library, which takes seconds."""
+    for base in cls.__mro__:
+        library = base.__module__.partition(".")[0]
+        if library == "datasets":
+            return base.__name__.replace("IterableDatasetDict", "DatasetDict")
+        if library in ("pyarrow", "pandas", "polars"):
+            return f"{library}.{base.__name__}"
+    return ""
+
+
+def _is_batch(data: Mapping[str, Any], column: str | None, is_tokenised: bool) -> bool:
+    if not all(isinstance(values, list | tuple) or getattr(values, "ndim", 0) for values in data.values()):
+        return False
+    if not is_tokenised:
+        return True
+    tokens = data.get(column or "tokens", next(iter(data.values()), ()))
+    return len(tokens) > 0 and not isinstance(tokens[0], str)
+
+
+def _kind_of_column(values: Any) -> Kind:
+    return kind_of_value(next((value for value in values if value is not None), None))
+
+
+def _plain(values: Any) -> list[Any]:
+    """Python values in place of NumPy's and torch's."""
+    if hasattr(values, "tolist"):
+        values = values.tolist()
+    return [value if type(value) is str else _plain_value(value) for value in values]
+
+
+def _plain_value(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {field: _plain_value(item) for field, item in value.items()}
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    return _plain(value) if isinstance(value, list) else value
+
+
+@functools.lru_cache(maxsize=16)
+def _features(schema: bytes) -> Mapping[str, Any]:
+    import pyarrow as pa
+    from datasets import Features
+
+    features: Mapping[str, Any] = Features.from_arrow_schema(pa.ipc.read_schema(pa.py_buffer(schema)))
+    return features
+
+
+def _arrow_texts(column: Any) -> tuple[Texts, Sequence[int]]:
+    """Reads the bytes as they lie, with no Python string for each row."""
+    strings = column.cast("large_string").combine_chunks()
+    nulls = np.flatnonzero(strings.is_null()).tolist() if strings.null_count else []
+    if nulls:
+        strings = strings.fill_null("")
+    if not len(strings):
+        return Texts.blank(0), nulls
+    _, offsets_buffer, data_buffer = strings.buffers()
+    offsets = np.frombuffer(offsets_buffer, np.int64)[strings.offset :][: len(strings) + 1]
+    data = np.frombuffer(data_buffer or b"", np.uint8)[offsets[0] : offsets[-1]]
+    return Texts(data.copy(), offsets - offsets[0]), nulls

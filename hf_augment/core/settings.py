@@ -1,0 +1,73 @@
+"""Reading and checking an augmenter's keywords."""
+
+from __future__ import annotations
+
+import difflib
+import functools
+import inspect
+import numbers
+from collections.abc import Collection, Iterable
+from typing import Any, TypeVar
+
+_Value = TypeVar("_Value")
+
+
+@functools.cache
+def parameters(cls: type) -> dict[str, inspect.Parameter]:
+    """A class's keywords: its own first, then those that it hands on to its bases with ``**``."""
+    found: dict[str, inspect.Parameter] = {}
+    for base in cls.__mro__[:-1]:
+        if "__init__" in vars(base):
+            own = list(inspect.signature(vars(base)["__init__"]).parameters.values())[1:]
+            for parameter in own:
+                if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+                    found.setdefault(parameter.name, parameter)
+            if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in own):
+                break
+    return found
+
+
+def closest(name: str, known: Iterable[str]) -> str:
+    """A suggestion for an error message, or nothing."""
+    close = difflib.get_close_matches(name, list(known), n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def fraction(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 <= float(value) <= 1:
+        raise ValueError(f"{name}= must be a number from 0 to 1, not {value!r}.")
+    return float(value)
+
+
+def positive(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < float(value) < float("inf"):
+        raise ValueError(f"{name}= must be a number above 0, not {value!r}.")
+    return float(value)
+
+
+def whole(name: str, value: Any, least: int = 0) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) < 2**63:
+        raise ValueError(f"{name}= must be a whole number from {least} to 2**63 - 1, not {value!r}.")
+    return int(value)
+
+
+def switch(name: str, value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError(f"{name}= must be True or False, not {value!r}.")
+    return value
+
+
+def one_of(name: str, value: _Value, allowed: Collection[_Value]) -> _Value:
+    if value not in list(allowed):
+        raise ValueError(f"{name}= must be one of {', '.join(map(repr, allowed))}, not {value!r}.")
+    return value
+
+
+def strings(name: str, value: Any) -> tuple[str, ...]:
+    """None, one string or several, as a tuple with no repeats."""
+    values = () if value is None else (value,) if isinstance(value, str) else value
+    if not isinstance(values, Collection) or not all(isinstance(item, str) and item for item in values):
+        raise ValueError(f"{name}= must be a name or a list of names, not {value!r}.")
+    if len(set(values)) < len(values):
+        raise ValueError(f"{name}= names something twice: {value!r}.")
+    return tuple(sorted(values) if isinstance(values, set | frozenset) else values)

@@ -1,0 +1,103 @@
+"""Deleting words, each with one space beside it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from hf_augment.edits.base import WordEdit
+from hf_augment.text.characters import is_gap
+from hf_augment.text.flags import AFTER_PUNCTUATION, EMOJI, HAN, SENTENCE_START, VERBATIM
+from hf_augment.text.kernel import Bytes, Ints, Mask, inlined, kernel
+from hf_augment.text.splice import Edits
+from hf_augment.text.texts import Texts
+from hf_augment.text.words import Words
+
+_OPENS_PHRASE = AFTER_PUNCTUATION | SENTENCE_START
+
+
+class WordDeletion(WordEdit):
+    """Deletes words, and always leaves one.
+
+    It hurts short texts, where the deleted word may be the one that carries the label.
+
+    Args:
+        strength: The share of a text's words to delete.
+
+    >>> WordDeletion()("Never again: refund $20.")
+    'Never again: refund $20.'
+    """
+
+    def __init__(self, strength: float = 0.25, **common: Any) -> None:
+        super().__init__(strength, **common)
+
+    def targets(self, words: Words) -> Mask:
+        return _deletable(
+            words.flags, words.starts, words.ends, words.bounds, words.data, words.offsets, words.locked
+        )
+
+    def edit(self, words: Words, picked: Ints, keys: Ints) -> Edits:
+        spans = _deletions(
+            picked, words.flags, words.starts, words.ends, words.rows, words.bounds, words.data, words.offsets
+        )
+        return Edits(spans[0], spans[1], spans[2], Texts.blank(spans.shape[1]))
+
+
+@inlined
+def _count_words(flags: Ints, first: int, last: int) -> int:
+    count = 0
+    for word in range(first, last):
+        count += flags[word] & (EMOJI | VERBATIM) == 0
+    return count
+
+
+@kernel
+def _deletable(
+    flags: Ints, starts: Ints, ends: Ints, bounds: Ints, data: Bytes, offsets: Ints, locked: int
+) -> Mask:
+    targets = np.zeros(len(flags), np.bool_)
+    for row in range(len(bounds) - 1):
+        first, last = bounds[row], bounds[row + 1]
+        if _count_words(flags, first, last) < 2:
+            continue
+        # Deleting "world" from "Hello, world!" leaves two marks side by side, so that is a last resort.
+        for is_last_resort in (False, True):
+            found = False
+            for word in range(first, last):
+                left = starts[word] > offsets[row] and is_gap(data[starts[word] - 1])
+                right = ends[word] < offsets[row + 1] and is_gap(data[ends[word]])
+                is_clean = right | left & (is_last_resort | (flags[word] & _OPENS_PHRASE == 0))
+                targets[word] = (is_clean | (flags[word] & HAN != 0)) & (flags[word] & locked == 0)
+                found |= targets[word]
+            if found:
+                break
+    return targets
+
+
+@kernel
+def _deletions(
+    picked: Ints, flags: Ints, starts: Ints, ends: Ints, rows: Ints, bounds: Ints, data: Bytes, offsets: Ints
+) -> Ints:
+    """Three arrays: the row, start and end of each deletion."""
+    spans = np.empty((3, len(picked)), np.int64)
+    taken = np.zeros(len(data) + 1, np.bool_)
+    count, row, spare = 0, -1, 0
+    for word in picked:
+        if rows[word] != row:
+            row = rows[word]
+            spare = _count_words(flags, bounds[row], bounds[row + 1]) - 1
+        start, end = starts[word], ends[word]
+        left = start > offsets[row] and is_gap(data[start - 1]) and not taken[start - 1]
+        right = end < offsets[row + 1] and is_gap(data[end]) and not taken[end]
+        if spare > 0 and (left or right or flags[word] & HAN):
+            if flags[word] & HAN:
+                pass
+            elif left and not (right and flags[word] & _OPENS_PHRASE):
+                start -= 1
+            else:
+                end += 1
+            taken[start] = taken[end - 1] = True
+            spans[0, count], spans[1, count], spans[2, count] = row, start, end
+            count, spare = count + 1, spare - 1
+    return spans[:, :count].copy()

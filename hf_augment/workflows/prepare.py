@@ -1,0 +1,36 @@
+"""What every workflow does before it rewrites a dataset."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from hf_augment.core.augmenter import Augmenter
+from hf_augment.core.rows import ArrowTable
+from hf_augment.text.detect import other_language
+
+_LANGUAGE_SAMPLE = 200
+
+
+def checked(augmenter: Any) -> Augmenter:
+    if isinstance(augmenter, type) and issubclass(augmenter, Augmenter):
+        raise TypeError(f"Pass an augmenter, not its class: {augmenter.__name__}().")
+    if not isinstance(augmenter, Augmenter):
+        raise TypeError(
+            f"Expected an augmenter such as EDA(), not {augmenter!r:.80}. Lambda wraps a function."
+        )
+    return augmenter
+
+
+def prepared(augmenter: Augmenter, dataset: Any) -> Augmenter:
+    """A copy of the augmenter that is ready for this ``Dataset``: fitted on it, unless fitted already."""
+    sample = np.unique(np.linspace(0, len(dataset) - 1, min(len(dataset), _LANGUAGE_SAMPLE), dtype=np.int64))
+    table = dataset.with_format("arrow")[sample.tolist()]
+    texts = augmenter.read(ArrowTable(table), refuse_stale=False).texts
+    if found := other_language([text for text in texts if text.strip()], augmenter.language):
+        raise ValueError(
+            f"The texts seem to be in {found!r}, but {augmenter.name} has language={augmenter.language!r}, "
+            f"so it would miss their negations. Set language= to theirs, as in language={found!r}."
+        )
+    return augmenter.at() if augmenter.is_ready else augmenter.with_settings().fit(dataset)

@@ -1,0 +1,70 @@
+"""The columns that say where each row came from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from datasets import Dataset, concatenate_datasets
+
+from hf_augment.core.columns import METHOD, SOURCE
+from hf_augment.text.kernel import Ints, Mask
+
+BATCH_ROWS = 1000
+
+
+def tables(dataset: Dataset) -> Iterator[pa.Table]:
+    yield from dataset.with_format("arrow").iter(BATCH_ROWS)
+
+
+def column(dataset: Dataset, name: str) -> pa.ChunkedArray:
+    return dataset.select_columns(name).with_format("arrow")[:][name]
+
+
+def has_provenance(dataset: Dataset) -> bool:
+    present = [name for name in (SOURCE, METHOD) if name in dataset.column_names]
+    if len(present) == 1:
+        raise ValueError(
+            f"The data has {present[0]!r} alone, so its copies cannot be told from their originals. "
+            f"Keep both {SOURCE!r} and {METHOD!r}, or neither."
+        )
+    return bool(present)
+
+
+def sources_and_originals(dataset: Dataset) -> tuple[Ints, Mask]:
+    """Each row's ``aug_source``, and whether it is an original."""
+    if not has_provenance(dataset):
+        return np.arange(len(dataset)), np.ones(len(dataset), bool)
+    sources = column(dataset, SOURCE)
+    if sources.null_count:
+        raise ValueError(
+            f"{sources.null_count} rows have no {SOURCE!r}. Join datasets before you augment them."
+        )
+    # A null comes back from a CSV file as an empty string.
+    methods = column(dataset, METHOD).cast(pa.string()).fill_null("")
+    return sources.cast(pa.int64()).to_numpy(), np.asarray(pc.equal(methods, ""), bool)
+
+
+def with_columns(dataset: Dataset, columns: dict[str, Any]) -> Dataset:
+    """Adds columns, or replaces them, with no copy of the others and no change to their features."""
+    if not columns:
+        return dataset
+    order = list(dict.fromkeys([*dataset.column_names, *columns]))
+    kept = dataset.remove_columns([name for name in columns if name in dataset.column_names])
+    return concatenate_datasets(
+        [kept, Dataset(pa.table(columns))], axis=1, split=dataset.split
+    ).select_columns(order)
+
+
+def with_provenance(dataset: Dataset) -> Dataset:
+    sources, is_original = sources_and_originals(dataset)
+    methods = (
+        column(dataset, METHOD).cast(pa.string())
+        if has_provenance(dataset)
+        else pa.nulls(len(dataset), pa.string())
+    )
+    blanked = pc.if_else(is_original, pa.scalar(None, pa.string()), methods)
+    return with_columns(dataset, {SOURCE: pa.array(sources, pa.int64()), METHOD: blanked})

@@ -1,0 +1,102 @@
+"""How a dataset was augmented, kept as lines of its description, which ``datasets`` carries along."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from hf_augment.core.augmenter import Augmenter
+
+_PREFIX = "hf_augment recipe: "
+# Settings that hold the user's data. A card counts them and does not quote them.
+_DATA_SETTINGS = ("protect", "pool", "lexicon")
+_LONGEST_LIST = 40
+
+
+def read_recipes(dataset: Any) -> list[dict[str, Any]]:
+    """One recipe for each ``augment`` call that made this ``Dataset``, the first call first."""
+    lines = (dataset.info.description or "").split("\n")
+    return [json.loads(line.removeprefix(_PREFIX)) for line in lines if line.startswith(_PREFIX)]
+
+
+def with_recipe(description: str | None, recipe: Mapping[str, Any]) -> str:
+    line = _PREFIX + json.dumps(recipe, default=str)
+    return f"{description}\n{line}" if description else line
+
+
+def describe(augmenter: Augmenter) -> dict[str, Any]:
+    """``code`` rebuilds the augmenter, with ``...`` for each setting that ``withheld`` names."""
+    withheld: list[str] = []
+    imports: set[str] = set()
+    return {
+        "name": augmenter.name,
+        "seed": augmenter.seed,
+        "settings": {name: _summary(name, value) for name, value in augmenter.settings().items()},
+        "code": _code("", augmenter, imports, withheld),
+        "imports": sorted(imports),
+        "withheld": withheld,
+        "provenance": augmenter.provenance(),
+    }
+
+
+def _summary(name: str, value: Any) -> Any:
+    if isinstance(value, Augmenter):
+        return _code(name, value, set(), [])
+    if not _is_withheld(name, value):
+        if isinstance(value, Mapping):
+            return {str(key): _summary(name, item) for key, item in value.items()}
+        return [_summary(name, item) for item in value] if isinstance(value, list | tuple) else _plain(value)
+    if isinstance(value, Collection) and not isinstance(value, str):
+        return f"<{len(value)} entries>"
+    if name in _DATA_SETTINGS:
+        return "<1 entry>"
+    if isinstance(value, str | os.PathLike):
+        return "<a local folder>"
+    return f"<{getattr(value, '__name__', type(value).__name__)}>"
+
+
+def _code(name: str, value: Any, imports: set[str], withheld: list[str]) -> str:
+    def code_of(item: Any, setting: str = name) -> str:
+        return _code(setting, item, imports, withheld)
+
+    if isinstance(value, Augmenter):
+        imports.add(f"from {_public_module(type(value))} import {type(value).__name__}")
+        keywords = ", ".join(f"{key}={code_of(item, key)}" for key, item in value.settings().items())
+        stream = (
+            f".at(epoch={value.epoch}, copy={value.copy_number})" if value.epoch or value.copy_number else ""
+        )
+        return f"{type(value).__name__}({keywords}){stream}"
+    if _is_withheld(name, value):
+        withheld.append(name)
+        return "..."
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key!r}: {code_of(item)}" for key, item in value.items()) + "}"
+    return f"[{', '.join(map(code_of, value))}]" if isinstance(value, list | tuple) else repr(_plain(value))
+
+
+def _is_withheld(name: str, value: Any) -> bool:
+    """Data, a path on the user's machine, or an object that no short code rebuilds."""
+    value = _plain(value)
+    if name in _DATA_SETTINGS:
+        return value not in (None, (), [])
+    if isinstance(value, str):
+        return name.endswith(("model", "translator")) and os.path.exists(os.path.expanduser(value))
+    if isinstance(value, list | tuple | Mapping):
+        return len(value) > _LONGEST_LIST
+    return not (
+        value is None or isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
+    )
+
+
+def _plain(value: Any) -> Any:
+    """A Python number for a NumPy one."""
+    return value.item() if getattr(value, "shape", None) == () else value
+
+
+def _public_module(cls: type) -> str:
+    if not cls.__module__.startswith("hf_augment."):
+        return cls.__module__
+    return "hf_augment.edits" if cls.__module__.startswith("hf_augment.edits.") else "hf_augment"
