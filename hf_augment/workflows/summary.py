@@ -1,0 +1,82 @@
+"""What an augmented dataset holds now, whatever was shuffled or filtered since it was made."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
+from datasets import Dataset
+
+from hf_augment.core.columns import METHOD, SOURCE
+from hf_augment.workflows import provenance
+from hf_augment.workflows.inert import excerpts, printable
+from hf_augment.workflows.recipe import read_recipes
+
+EXCERPT_WIDTH = 240
+_SPARE_CANDIDATES = 20
+
+
+class Pair(NamedTuple):
+    method: str
+    before: str
+    after: str
+
+    def lines(self) -> list[str]:
+        """Each begins with a word of ours, so no text can end a code block or pass for other output."""
+        before, after = excerpts(self.before, self.after, EXCERPT_WIDTH)
+        return [f"method: {printable(self.method)}", f"before: {before}", f"after:  {after}"]
+
+
+@dataclass(frozen=True)
+class Summary:
+    rows: int
+    new_rows: dict[str, int] | None  # by method; None if the column that tells is gone
+    is_traceable: bool  # whether it still has both provenance columns
+    pairs: list[Pair]
+    recipes: list[dict[str, Any]]
+
+
+def summarise(dataset: Dataset, examples: int) -> Summary:
+    recipes = read_recipes(dataset)
+    if METHOD not in dataset.column_names:
+        return Summary(len(dataset), None, False, [], recipes)
+    dataset = dataset.with_format(None)
+    counts = pc.value_counts(provenance.column(dataset, METHOD).cast("string")).to_pylist()
+    new_rows = Counter({count["values"]: count["counts"] for count in counts if count["values"]})
+    pairs = list(islice(_pairs(dataset, recipes[-1], examples), examples)) if recipes else []
+    return Summary(len(dataset), dict(new_rows.most_common()), SOURCE in dataset.column_names, pairs, recipes)
+
+
+def _pairs(dataset: Dataset, recipe: dict[str, Any], examples: int) -> Iterator[Pair]:
+    """Copies beside their originals. A text that is no longer in the dataset is never shown."""
+    texts, outputs = recipe["columns"], recipe["output_columns"]
+    needed = list(dict.fromkeys([SOURCE, METHOD, *texts, *outputs]))
+    if not set(needed) <= set(dataset.column_names):
+        return
+    dataset = dataset.select_columns(needed)
+    sources = provenance.column(dataset, SOURCE).to_numpy()
+    methods = provenance.column(dataset, METHOD).cast("string").fill_null("").combine_chunks()
+    is_original = np.asarray(pc.equal(methods, ""), bool)
+    copies = np.flatnonzero(~is_original & np.isin(sources, sources[is_original]))
+    _, first_of_method = np.unique(methods.take(copies).dictionary_encode().indices, return_index=True)
+    spread = [np.arange(count) * len(copies) // count for count in (examples, _SPARE_CANDIDATES)]
+    shown = set()
+    for row in copies[np.concatenate([first_of_method, *spread])].tolist() if len(copies) else []:
+        originals = dataset[np.flatnonzero(is_original & (sources == sources[row])).tolist()]
+        copy = dataset[row]
+        for text, output in zip(texts, outputs, strict=True):
+            # Datasets that were augmented apart and then joined use one number for several originals.
+            (before, *others), after = set(map(_as_text, originals[text])), _as_text(copy[output])
+            if not others and before != after and (before, copy[METHOD]) not in shown:
+                shown.add((before, copy[METHOD]))
+                yield Pair(copy[METHOD], before, after)
+                break
+
+
+def _as_text(value: Any) -> str:
+    return " ".join(map(str, value)) if isinstance(value, list) else str(value or "")
