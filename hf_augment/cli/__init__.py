@@ -1,0 +1,1 @@
+"""The `hf-augment` command, and the reading and writing of users' files."""

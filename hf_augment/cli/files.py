@@ -1,0 +1,61 @@
+"""Choose a file's format, and write without ever harming a file that exists."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from types import ModuleType
+
+from hf_augment.cli.formats import delimited, jsonl, parquet
+from hf_augment.cli.table import ReadOptions, Table
+
+FORMATS = {".csv": delimited, ".jsonl": jsonl, ".ndjson": jsonl, ".parquet": parquet}
+
+
+def format_of(path: Path) -> ModuleType:
+    if path.suffix.lower() not in FORMATS:
+        raise ValueError(f"The format of {path} is unknown; its name must end in {', '.join(FORMATS)}.")
+    return FORMATS[path.suffix.lower()]
+
+
+def read_table(path: Path, options: ReadOptions) -> Table:
+    table = format_of(path).read(path, options)
+    if not len(table):
+        raise ValueError(f"{path} has no rows of data; check that it was saved in full.")
+    return table
+
+
+def check_output(path: Path, source: Path, force: bool) -> None:
+    """Refuse an output that would destroy something, or that cannot be written."""
+    format_of(path)
+    if path.exists():
+        if path.samefile(source):
+            raise ValueError(f"{path} is the input, which is never overwritten; give -o another name.")
+        if not path.is_file():
+            raise ValueError(f"{path} is not an ordinary file; give -o another name.")
+        if not force:
+            raise ValueError(f"{path} exists; pass --force to replace it, or give -o another name.")
+    folder = path.resolve().parent
+    if not folder.is_dir():
+        raise ValueError(f"The folder {folder} does not exist; create it, or give -o another path.")
+    if not os.access(folder, os.W_OK):
+        raise ValueError(f"The folder {folder} is read-only; give -o another path.")
+
+
+def write_table(table: Table, path: Path) -> None:
+    """The file appears whole or not at all."""
+    target = path.resolve()
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".hf-augment-") as folder:
+        draft = Path(folder, "draft")
+        format_of(path).write(table, draft)
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
+def check_holds(table: Table, path: Path) -> None:
+    """Refuse a format that cannot hold these cells, before any long work is done."""
+    with tempfile.TemporaryDirectory() as folder:
+        format_of(path).write(table, Path(folder, "trial"))
