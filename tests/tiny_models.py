@@ -117,7 +117,12 @@ def copying_marian(vocab_size, shape, alike, skip=False, seed=0):
         eos_token_id=0,
         forced_eos_token_id=0,
     )
-    return _copying(transformers.MarianMTModel, config, alike, skip, seed)
+    model = _copying(transformers.MarianMTModel, config, alike, skip, seed)
+    # Else the end is now and then a runner-up, and beams stop early.
+    model.final_logits_bias[0, config.eos_token_id] = -10
+    # Keeps probabilities clear of denormal floats, which are slow.
+    model.model.decoder.layers[-1].final_layer_norm.weight.data *= 0.5
+    return model
 
 
 def _shape_options(shape):

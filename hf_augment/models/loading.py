@@ -1,5 +1,6 @@
 """Turn a Hub name, a folder or a loaded model into a configuration, a tokenizer and weights."""
 
+import copy
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -51,8 +52,6 @@ class Checkpoint:
 
     @property
     def tokenizer(self) -> Any:
-        if self._given_tokenizer is not None:
-            return self._given_tokenizer
         return per_process(("tokenizer", self.identity), self._load_tokenizer)
 
     def load(self, auto_class: str, device: Any, **options: Any) -> Any:
@@ -70,6 +69,9 @@ class Checkpoint:
         return per_process(key, lambda: self.load(auto_class, device, **options))
 
     def _load_tokenizer(self) -> Any:
+        if self._given_tokenizer is not None:
+            # Tokenizers change as they are used, and the user's own is part of the fingerprint.
+            return copy.deepcopy(self._given_tokenizer)
         origin = self.folder or self.config.name_or_path
         if not origin:
             raise ValueError(f"This {self.label} does not name its tokenizer. Pass (model, tokenizer).")
@@ -90,7 +92,9 @@ def inference(model: Any) -> Iterator[None]:
     import torch
 
     training = [module for module in model.modules() if module.training]
-    model.eval()
+    # `model.eval()` changes more than these flags, and with it the fingerprint of a user's model.
+    for module in training:
+        module.training = False
     try:
         with torch.no_grad():
             yield

@@ -10,7 +10,7 @@ Span = tuple[int, int]
 _LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")
 _VISIBLE = re.compile(r"\S(?:.*\S)?", re.DOTALL)
 # Where an overlong sentence is cut, best first. Each matches up to the last such place.
-_CUTS = [re.compile(pattern) for pattern in (r".*[.!?]\W?\s", r".*(?:[,;:]\s|[，、；])", r".*\s")]
+_CUTS = [re.compile(f".*(?:{place})") for place in (r"[.!?]\W?\s", r"[,;:]\s|[，、；]", r"\s", r"\D")]
 
 
 def sentence_spans(text: str, language: str = "en", max_length: int | None = None) -> list[Span]:

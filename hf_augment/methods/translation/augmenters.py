@@ -54,7 +54,7 @@ class _RoundTrip(Augmenter):
 
     def rewrite(self, batch: Batch) -> list[str]:
         texts = list(batch.texts)
-        protected = self.protection.verbatim_spans(texts)
+        protected = self.protection.verbatim_spans(batch.texts)
         rows = [segment(text, spans, self.language) for text, spans in zip(texts, protected, strict=True)]
         owners = [row for row, parts in enumerate(rows) for part in parts if isinstance(part, Sentence)]
         sentences = [part for parts in rows for part in parts if isinstance(part, Sentence)]
@@ -164,5 +164,5 @@ def _hint_at_batching() -> None:
     calls = per_process("single rows", lambda: itertools.count(1))
     if next(calls) == _SINGLE_ROWS_BEFORE_HINT:
         logger.warning(
-            "Translating one row at a time is slow. Pass batched=True to map, or call the augmenter on a list."
+            "Translating one row at a time is slow. Pass batched=True to map, or pass a list of texts."
         )

@@ -35,7 +35,7 @@ def tally_of(route: Route, protection: Protection) -> Tally:
 def paraphrases(
     sentences: Iterable[Sentence], route: Route, protection: Protection
 ) -> dict[Sentence, list[str]]:
-    """For each distinct sentence, the acceptable round trips that differ in wording from it and each other."""
+    """For each sentence, the acceptable round trips that are worded unlike it and each other."""
     *outward, homeward = route.translators
     texts = {sentence: sentence.masked for sentence in sentences}
     accepted: dict[Sentence, list[str]] = {sentence: [] for sentence in texts}
@@ -70,7 +70,7 @@ def _count(tally: Tally, accepted: dict[Sentence, list[str]]) -> None:
     if mostly_rejected and not tally.warned:
         tally.warned = True
         warnings.warn(
-            f"Back-translation rejected {tally.rejected} of {tally.sentences} sentences, and kept them as they "
-            "were. Check language=, and try other pivots, another translator= or a larger num_beams=.",
+            f"Back-translation rejected {tally.rejected} of {tally.sentences} sentences, and kept them as "
+            "they were. Check language=, and try other pivots, another translator= or a larger num_beams=.",
             stacklevel=2,
         )

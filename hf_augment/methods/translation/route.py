@@ -49,8 +49,7 @@ def check_translator(translator: Any, languages: Sequence[str]) -> None:
     if isinstance(translator, Mapping):
         usable = {*pairwise(languages)}
         usable |= {leg for source, target in usable for leg in [(source, _BRIDGE), (_BRIDGE, target)]}
-        strays = [hop for hop in translator if not (isinstance(hop, tuple) and len(hop) == 2)]
-        if strays or usable.isdisjoint(translator):
+        if not usable.issuperset(translator):
             raise ValueError(
                 f"translator= has the keys {list(translator)}, but the hops are {list(pairwise(languages))}."
             )

@@ -1,5 +1,6 @@
 """Convert a model for CTranslate2 once, check it against transformers, and keep it in the user's cache."""
 
+import copy
 import logging
 import shutil
 import tempfile
@@ -31,12 +32,11 @@ def converted_folder(checkpoint: Checkpoint, prompt: Prompt) -> Path:
     """The folder of the int8 model. It appears whole or not at all, and one process makes it."""
     import ctranslate2
     import transformers
-    from huggingface_hub import cached_assets_path
+    from huggingface_hub import cached_assets_path, constants
 
     recipe = f"{checkpoint.identity} {ctranslate2.__version__} {transformers.__version__}"
-    folder = cached_assets_path("hf_augment", "ctranslate2", "int8") / xxhash.xxh3_128_hexdigest(
-        recipe.encode()
-    )
+    cache = cached_assets_path("hf_augment", "ctranslate2", "int8", assets_dir=constants.HF_ASSETS_CACHE)
+    folder = cache / xxhash.xxh3_128_hexdigest(recipe.encode())
     if not folder.exists():
         with FileLock(folder.with_suffix(".lock")):
             if not folder.exists():
@@ -59,7 +59,8 @@ def convert(checkpoint: Checkpoint, folder: Path, quantization: str) -> None:
 
     with tempfile.TemporaryDirectory(dir=folder.parent) as saved:
         if checkpoint.given_model is not None:
-            checkpoint.given_model.save_pretrained(saved)
+            # Saving writes to a model's configuration, and this model is the user's.
+            copy.deepcopy(checkpoint.given_model).save_pretrained(saved)
             checkpoint.tokenizer.save_pretrained(saved)
         try:
             Converter(str(checkpoint.folder or saved)).convert(str(folder), quantization=quantization)
@@ -75,8 +76,9 @@ def _build(checkpoint: Checkpoint, prompt: Prompt, folder: Path) -> None:
     workspace.mkdir()
     try:
         draft = workspace / "model"
-        model = checkpoint.load(AUTO_CLASS, choose_device("cpu"))
+        cpu = choose_device("cpu")
         convert(checkpoint, draft, "int8")
+        model = checkpoint.load(AUTO_CLASS, cpu)
         if not (gap := _probe_gap(model, checkpoint.tokenizer, prompt, draft)) <= _MAX_GAP:
             shutil.rmtree(draft)
             draft.mkdir()

@@ -1,0 +1,179 @@
+"""Runs a BERT-like model on windows of tokens, and leaves a model that the user loaded as it is."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import math
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from itertools import chain, groupby
+from typing import Any, NamedTuple, TypeVar
+
+from hf_augment.models.batching import run_in_batches
+from hf_augment.models.cache import per_process
+from hf_augment.models.identity import ModelSource, is_loaded, is_named
+from hf_augment.models.loading import Checkpoint
+from hf_augment.models.pieces import Splitter
+from hf_augment.models.placement import choose_device, cpu_threads
+
+DEFAULT_ENCODER = "google-bert/bert-base-uncased"
+
+_Result = TypeVar("_Result")
+
+# A CPU gains nothing from larger batches, and small ones need the least padding.
+_BATCH_TOKENS_ON_CPU = 1024
+_BATCH_TOKENS_ON_ACCELERATOR = 16_384
+# An attention map grows with the square of this.
+_LONGEST_WINDOW = 512
+
+
+class Head(NamedTuple):
+    """What a model must have on top of its encoder."""
+
+    auto_class: str
+    description: str
+    class_endings: tuple[str, ...]
+
+
+NO_HEAD = Head("AutoModel", "an encoder", ("",))
+CLASSIFIER = Head("AutoModelForSequenceClassification", "a classifier", ("ForSequenceClassification",))
+MASKED_LM = Head("AutoModelForMaskedLM", "a masked language model", ("ForMaskedLM", "BertForPreTraining"))
+
+
+class Inputs(NamedTuple):
+    """A batch of windows, padded on the right, and the number of each among all the windows."""
+
+    numbers: list[int]
+    ids: Any
+    attention_mask: Any
+
+
+def check_model(model: ModelSource, head: Head) -> ModelSource:
+    """A ``model=`` setting, checked as far as can be done with no download."""
+    if is_loaded(model):
+        network = model[0] if isinstance(model, tuple) else model
+        _check_kind(
+            type(network).__name__, network.config, [type(part).__name__ for part in network.modules()], head
+        )
+    elif not (is_named(model) and str(model).strip()):
+        raise ValueError(
+            "model= takes a Hub name, a local folder, a loaded model or a (model, tokenizer) pair, "
+            f"not {model!r:.80}."
+        )
+    return model
+
+
+class Encoder:
+    """A model and its tokenizer. It holds nothing that a fork can break."""
+
+    def __init__(self, model: ModelSource, device: str | None, head: Head, *, eager: bool = False) -> None:
+        self._source, self._device, self._head, self._eager = model, device, head, eager
+
+    @property
+    def checkpoint(self) -> Checkpoint:
+        # A folder's files may have changed since the last call.
+        return Checkpoint(self._source) if is_named(self._source) else self._given
+
+    @property
+    def splitter(self) -> Splitter:
+        checkpoint = self.checkpoint
+        return per_process(("splitter", checkpoint.identity), lambda: Splitter(checkpoint.tokenizer))
+
+    @property
+    def window(self) -> int:
+        """The most tokens that the model is given in a row."""
+        positions = getattr(self.checkpoint.config, "max_position_embeddings", _LONGEST_WINDOW)
+        # RoBERTa keeps two positions for padding, and not every tokenizer states a limit.
+        spare = 0 if self.splitter.limit <= positions else 2
+        return int(min(positions - spare, self.splitter.limit, _LONGEST_WINDOW))
+
+    def state(self) -> Hashable:
+        """Changes when the weights do, as a loaded model's do while it trains."""
+        checkpoint = self.checkpoint
+        if checkpoint.given_model is None:
+            return checkpoint.identity, self._device
+        sums = tuple(weight.detach().sum().item() for weight in checkpoint.given_model.parameters())
+        return checkpoint.identity, hash(sums)
+
+    def describe(self) -> dict[str, Any]:
+        return {"model": self.checkpoint.label, "revision": self.checkpoint.revision}
+
+    def run(
+        self, read: Callable[[Any, Inputs], Sequence[_Result]], windows: Sequence[list[int]]
+    ) -> list[_Result]:
+        """What ``read(model, inputs)`` gives for each window. It may hook the model until it returns."""
+        import torch
+
+        if not windows:
+            return []
+        padding = self.splitter.padding
+        with torch.inference_mode(False), torch.no_grad():
+            model, lock = self._model()
+            device = model.device
+
+            def read_batch(batch: list[_Window]) -> Sequence[_Result]:
+                width = max(map(len, batch))
+                ids = torch.tensor([[*window, *[padding] * (width - len(window))] for window in batch])
+                mask = torch.arange(width) < torch.tensor([len(window) for window in batch])[:, None]
+                inputs = Inputs([window.number for window in batch], ids.to(device), mask.long().to(device))
+                with lock:
+                    return read(model, inputs)
+
+            tokens = _BATCH_TOKENS_ON_CPU if device.type == "cpu" else _BATCH_TOKENS_ON_ACCELERATOR
+            numbered = sorted((_Window(ids, number) for number, ids in enumerate(windows)), key=len)
+            results: dict[int, _Result] = {}
+            for _, group in groupby(numbered, _length_class):
+                alike = list(group)
+                answers = run_in_batches(read_batch, alike, tokens // len(alike[-1]))
+                results.update(zip((window.number for window in alike), answers, strict=True))
+        return [results[number] for number in range(len(windows))]
+
+    @functools.cached_property
+    def _given(self) -> Checkpoint:
+        cpu_threads()
+        return Checkpoint(self._source)
+
+    def _model(self) -> tuple[Any, threading.Lock]:
+        checkpoint = self.checkpoint
+        if checkpoint.given_model is not None:
+            cpu_threads()
+            return self._twin(checkpoint.given_model), threading.Lock()
+        device = choose_device(self._device)
+        key = ("encoder", checkpoint.identity, self._head, self._eager, str(device))
+        return per_process(key, lambda: (self._twin(self._load(checkpoint, device)), threading.Lock()))
+
+    def _load(self, checkpoint: Checkpoint, device: Any) -> Any:
+        import torch
+
+        # A head that the files lack would be filled with random weights.
+        _check_kind(checkpoint.label, checkpoint.config, checkpoint.config.architectures, self._head)
+        # So is a missing pooler, which is never used.
+        with torch.random.fork_rng(devices=[]):
+            return checkpoint.model(self._head.auto_class, device)
+
+    def _twin(self, model: Any) -> Any:
+        """The same weights in modules of our own, whose mode, hooks and attention we are free to set."""
+        shared = {id(tensor): tensor for tensor in chain(model.parameters(), model.buffers())}
+        twin = copy.deepcopy(model, shared).eval()
+        if self._eager:
+            twin.set_attn_implementation("eager")
+        return twin
+
+
+class _Window(list[int]):
+    def __init__(self, ids: list[int], number: int) -> None:
+        super().__init__(ids)
+        self.number = number
+
+
+def _length_class(window: _Window) -> int:
+    """Windows of one class differ in length by a quarter at most, which bounds the padding."""
+    return int(math.log(len(window), 1.25))
+
+
+def _check_kind(label: str, config: Any, classes: Sequence[str] | None, head: Head) -> None:
+    if config.is_encoder_decoder:
+        raise ValueError(f"{label} has a decoder. Give an encoder such as BERT or RoBERTa as model=.")
+    if classes and not any(name.endswith(head.class_endings) for name in classes):
+        raise ValueError(f"model= must be {head.description} here, and {label} is not.")
