@@ -15,7 +15,12 @@ if TYPE_CHECKING:
     from hf_augment.core.augmenter import Augmenter as Augmenter
     from hf_augment.core.batch import Batch as Batch
     from hf_augment.core.batch import Named as Named
+    from hf_augment.core.combinators import Compose as Compose
+    from hf_augment.core.combinators import Lambda as Lambda
+    from hf_augment.core.combinators import OneOf as OneOf
     from hf_augment.methods.eda import EDA as EDA
+    from hf_augment.methods.policies import CheckList as CheckList
+    from hf_augment.methods.policies import Uniform20 as Uniform20
     from hf_augment.methods.translation import BackTranslation as BackTranslation
     from hf_augment.methods.translation import DeepBT as DeepBT
     from hf_augment.text.lexicon import wordnet_lexicon as wordnet_lexicon

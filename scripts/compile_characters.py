@@ -26,6 +26,11 @@ KINDS = [
     (characters.FLAG_HALF, r"\p{Regional_Indicator}"),
     (characters.MARK, r"[\p{M}\p{Grapheme_Extend}\p{Emoji_Modifier}\u200d\u00ad\u2060]"),
 ]
+# Grapheme clusters, after Unicode's annex 29. A letter after any linker counts as attached to it.
+BONDS = [
+    (characters.BONDS_BACK, r"[\p{M}\p{GCB=Extend}\p{GCB=SpacingMark}\p{GCB=ZWJ}\p{GCB=V}\p{GCB=T}]"),
+    (characters.BONDS_FORWARD, r"[\p{GCB=Prepend}\p{GCB=L}\p{GCB=ZWJ}\p{InCB=Linker}]"),
+]
 SAME_AS = {"'": "’ʼ`´\x92", "-": "‐‑", "i": "İ", "σ": "ς"}
 
 
@@ -36,10 +41,15 @@ def main() -> None:
         for run in regex.finditer(f"(?:{pattern})+", everything, regex.VERSION1):
             kinds[run.start() : run.end()] = kind
 
+    bonds = np.zeros(len(everything), np.uint8)
+    for bond, pattern in BONDS:
+        for run in regex.finditer(f"{pattern}+", everything):
+            bonds[run.start() : run.end()] |= bond
+
     folded = {character: character.lower() for character in everything[:0x10000]}
     folded |= {variant: plain for plain, variants in SAME_AS.items() for variant in variants}
     shifts = np.array([ord(lower) - ord(character) for character, lower in folded.items()], np.int32)
-    np.savez_compressed(characters.DATA / "characters.npz", kinds=kinds, fold_shifts=shifts)
+    np.savez_compressed(characters.DATA / "characters.npz", kinds=kinds, bonds=bonds, fold_shifts=shifts)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from hf_augment.core.columns import Layout, find_layout
 from hf_augment.core.configurable import Configurable
 from hf_augment.core.epoch import SharedEpoch
 from hf_augment.core.keys import uniform
-from hf_augment.core.rows import ArrowTable, Rows, Strings, view
+from hf_augment.core.rows import Rows, Strings, view, whole
 from hf_augment.core.source import Source
 from hf_augment.text.kernel import Ints
 from hf_augment.text.language import base_code
@@ -53,6 +53,8 @@ class Augmenter(Configurable):
     gives: Literal["edits", "text", "new text"] = "text"
     needs_labels: bool = False
     needs_fit: bool = False
+    # The default protections, from `text.flags`, that it is this augmenter's whole job to touch.
+    may_change: int = 0
 
     # Hashes of the rows that `fit` saw.
     fitted_on_: Ints | None = None
@@ -114,7 +116,7 @@ class Augmenter(Configurable):
         """Rewrite ``data``, and answer in the same form. ``map``'s indices and rank are ignored."""
         if data is None or isinstance(data, str):
             return self([data])[0]
-        rows = view(data, self.column[0] if self.column else None, bool(self.tags))
+        rows = view(data, self._first_column, bool(self.tags))
         source = self.read(rows)
         copies = np.empty(source.size, np.int64)
         copies.fill(self.copy_number)
@@ -123,21 +125,17 @@ class Augmenter(Configurable):
     def fit(self: _Self, dataset: Any) -> _Self:
         """Learn from a ``Dataset`` of training rows, if this method learns. Returns the augmenter."""
         if self.needs_fit:
-            is_dataset = hasattr(dataset, "with_format")
-            if (is_dataset and not hasattr(dataset, "num_columns")) or (
-                isinstance(dataset, dict) and is_dataset
-            ):
-                raise TypeError("fit takes one Dataset, such as data['train'], or a list of texts.")
-            rows = (
-                ArrowTable(dataset.with_format("arrow")[:])
-                if is_dataset
-                else view(dataset, None, bool(self.tags))
-            )
-            source = self.read(rows, refuse_stale=False)
+            source = self.read(whole(dataset, self._first_column, bool(self.tags)), refuse_stale=False)
             batch = source.batch(np.zeros(source.size, np.int64))
-            self.learn(batch.take(np.flatnonzero([bool(text.strip()) for text in batch.texts])))
-            self.fitted_on_ = np.unique(source.hashes)
+            visible = np.flatnonzero([bool(text.strip()) for text in batch.texts])
+            if not len(visible):
+                raise ValueError(f"{self.name} has nothing to learn from: the data has no text.")
+            self.fit_batch(batch.take(visible), np.unique(source.hashes))
         return self
+
+    def fit_batch(self, batch: Batch, row_hashes: Ints) -> None:
+        self.learn(batch)
+        self.fitted_on_ = row_hashes
 
     @property
     def is_ready(self) -> bool:
@@ -202,7 +200,9 @@ class Augmenter(Configurable):
 
     def permitted(self, batch: Batch, edits: Edits) -> Edits:
         """The proposed edits that break no protection."""
-        return self.protection.permitted(batch.texts, edits)
+        protection = self.protection
+        edits = edits.only(~protection.forbidden(batch.texts, edits, self.may_change))
+        return edits.only(~protection.makes_negation(batch.texts, edits)[edits.rows])
 
     def _settle(self, batch: Batch, answer: Answer) -> Rewritten:
         answer, methods = answer if isinstance(answer, Named) else (answer, [self.name] * len(batch))
@@ -218,6 +218,10 @@ class Augmenter(Configurable):
                 raise TypeError(f"{self.name} says that it gives edits, but it answered with texts.")
             answer = batch.texts.reworded(answer)
         return Rewritten(answer, methods)
+
+    @property
+    def _first_column(self) -> str | None:
+        return self.column[0] if self.column else None
 
     @functools.cached_property
     def _last_layout(self) -> dict[Hashable, tuple[Layout, Any]]:

@@ -7,6 +7,7 @@ import reprlib
 from abc import ABCMeta
 from typing import Any, TypeVar
 
+from hf_augment.core.code import code_digests
 from hf_augment.core.settings import closest, parameters
 from hf_augment.version import __version__
 
@@ -53,8 +54,11 @@ class Configurable(metaclass=_Sealing):
     def with_settings(self: _Self, **changes: Any) -> _Self:
         """A copy with other settings, and with what this one has learned."""
         changed = type(self)(**{**self._given, **changes})
-        vars(changed).update({name: value for name, value in vars(self).items() if name.endswith("_")})
+        changed.adopt_state(self)
         return changed
+
+    def adopt_state(self, other: Any) -> None:
+        vars(self).update({name: value for name, value in vars(other).items() if name.endswith("_")})
 
     def external_state(self) -> Any:
         """What the output depends on outside the object, such as a local model's files."""
@@ -66,15 +70,15 @@ class Configurable(metaclass=_Sealing):
             raise AttributeError(f"Settings are fixed. Use with_settings({name}=...), which returns a copy.")
         super().__setattr__(name, value)
 
-    def __getstate__(self) -> tuple[dict[str, Any], str, Any]:
+    def __getstate__(self) -> tuple[Any, ...]:
         state = {
             name: value
             for name, value in sorted(vars(self).items())
             if not isinstance(getattr(type(self), name, None), functools.cached_property)
         }
-        return state, __version__, self.external_state()
+        return state, __version__, self.external_state(), code_digests([type(self), *self._given.values()])
 
-    def __setstate__(self, state: tuple[dict[str, Any], str, Any]) -> None:
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
         vars(self).update(state[0])
 
     def __repr__(self) -> str:

@@ -14,7 +14,13 @@ if TYPE_CHECKING:
 _MODULES = {
     "methods.eda": "EDA",
     "methods.translation": "BackTranslation DeepBT",
-    "edits": "ChangeSynonym RandomInsertion RandomSwap WordDeletion",
+    "methods.policies": "CheckList Uniform20",
+    "core.combinators": "Compose Lambda OneOf",
+    "edits": "AddNeutralEmoji ChangeCase ChangeEntity ChangeHypernym ChangeHyponym ChangeLocation ChangeName "
+    "ChangeNumber ChangeSynonym ContractContractions ExpandContractions HomoglyphSwap "
+    "InsertPunctuationMarks MergeWords Misspell OCRSlip RandomCharDel RandomCharInsert "
+    "RandomCharSubst RandomCharSwap RandomInsertion RandomSwap RandomSwapQwerty RemoveNeutralEmoji "
+    "ShuffleSentences SplitWords TfidfInsertion TfidfSubstitution WordDeletion ",
 }
 LOCATIONS = {name: f"hf_augment.{module}" for module, names in _MODULES.items() for name in names.split()}
 
@@ -26,7 +32,7 @@ def top_level() -> dict[str, str]:
 
 def names() -> list[str]:
     """The names as the command line spells them, such as ``back-translation``."""
-    return [re.sub(r"(?<=[a-z])(?=[A-Z])", "-", name).lower() for name in LOCATIONS]
+    return [re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=OCR)", "-", name).lower() for name in LOCATIONS]
 
 
 def find(name: str) -> type[Augmenter]:

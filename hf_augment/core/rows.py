@@ -201,6 +201,14 @@ def view(data: Any, column: str | None, is_tokenised: bool) -> Rows:
     )
 
 
+def whole(data: Any, column: str | None, is_tokenised: bool) -> Rows:
+    """Like ``view``, and it also takes all the rows of a ``Dataset``."""
+    form = _form(type(data))
+    if form in ("DatasetDict", "IterableDataset"):
+        raise TypeError(f"Expected one Dataset of training rows, such as data['train'], not a {form}.")
+    return ArrowTable(data.with_format("arrow")[:]) if form == "Dataset" else view(data, column, is_tokenised)
+
+
 @functools.cache
 def _form(cls: type) -> str:
     """Names the class without importing its library, which takes seconds."""

@@ -16,14 +16,18 @@ _Value = TypeVar("_Value")
 def parameters(cls: type) -> dict[str, inspect.Parameter]:
     """A class's keywords: its own first, then those that it hands on to its bases with ``**``."""
     found: dict[str, inspect.Parameter] = {}
+    is_first = True
     for base in cls.__mro__[:-1]:
         if "__init__" in vars(base):
             own = list(inspect.signature(vars(base)["__init__"]).parameters.values())[1:]
             for parameter in own:
-                if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+                is_starred = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+                # What a base requires and its subclass does not ask for, the subclass supplies.
+                if not is_starred and (is_first or parameter.default is not parameter.empty):
                     found.setdefault(parameter.name, parameter)
             if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in own):
                 break
+            is_first = False
     return found
 
 

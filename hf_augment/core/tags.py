@@ -19,6 +19,8 @@ class Entity(NamedTuple):
     tokens: tuple[str, ...]
     tags: tuple[tuple[Any, ...], ...]
     type: str | None
+    # Whether its first tag marks a beginning, as "B-" does and "I-" does not.
+    opens: bool = False
 
 
 class TagColumn(NamedTuple):
@@ -85,7 +87,8 @@ def _anchors(tokens: Sequence[str], columns: Sequence[TagColumn], tags: Sequence
     for column, column_tags in zip(columns, tags, strict=True):
         if len(column_tags or ()) != len(tokens):
             raise ValueError(
-                f"{column.name!r} has {len(column_tags or ())} tags for the {len(tokens)} tokens {tokens!r:.80}."
+                f"{column.name!r} has {len(column_tags or ())} tags "
+                f"for the {len(tokens)} tokens {tokens!r:.80}."
             )
         spelled.append(column.spelled(column_tags or ()))
     starts = list(accumulate((len(encode(token)) + 1 for token in tokens), initial=0))
@@ -94,7 +97,10 @@ def _anchors(tokens: Sequence[str], columns: Sequence[TagColumn], tags: Sequence
         opening = spelled[0][first]
         entity_type = _type(opening) if opening not in ("O", "?") and len(columns) == 1 else None
         entity = Entity(
-            tuple(tokens[first:after]), tuple(tuple(own[first:after]) for own in tags), entity_type
+            tuple(tokens[first:after]),
+            tuple(tuple(own[first:after]) for own in tags),
+            entity_type,
+            _opens(opening),
         )
         anchors.append(Anchor(starts[first], starts[after] - 1, entity))
     return anchors

@@ -13,6 +13,7 @@ from hf_augment.core.batch import Batch
 from hf_augment.core.keys import item_keys, pick
 from hf_augment.text.kernel import Ints, Mask, kernel
 from hf_augment.text.splice import Edits
+from hf_augment.text.texts import Texts
 from hf_augment.text.words import Words
 
 
@@ -25,12 +26,24 @@ class Edit(Augmenter):
         return self.protection.without_kept(batch.texts, edits)
 
 
+def require_english(augmenter: Augmenter, remedy: str = "") -> None:
+    if augmenter.language != "en":
+        raise ValueError(f"{augmenter.name} knows English only, and language={augmenter.language!r}.{remedy}")
+
+
 class WordEdit(Edit):
     """Edits the share ``strength`` of a text's words, rounded down, and at least one."""
 
     def __init__(self, strength: float = 0.1, **common: Any) -> None:
         super().__init__(**common)
         self.strength = check.fraction("strength", strength)
+
+    def units(self, batch: Batch) -> Words:
+        return self.protection.words(batch.texts)
+
+    def counts(self, words: Words, targets: Mask, keys: Ints) -> Ints:
+        """How many targets of each row to change."""
+        return edit_counts(words.bounds, self.strength)
 
     def targets(self, words: Words) -> Mask:
         """The words that this edit can change."""
@@ -41,13 +54,22 @@ class WordEdit(Edit):
         """Change the picked words, which come row by row, each with a random key of its own."""
 
     def rewrite(self, batch: Batch) -> Edits:
-        words = self.protection.words(batch.texts)
-        return self.propose(words, self.targets(words), edit_counts(words.bounds, self.strength), batch.keys)
+        words = self.units(batch)
+        targets = self.targets(words)
+        return self.propose(words, targets, self.counts(words, targets, batch.keys), batch.keys)
+
+    def respelled(self, words: Words, picked: Ints, spellings: Texts) -> Edits:
+        """Puts new spellings in place of the picked words, but none that reads as a negation."""
+        return Edits.replacing(words, picked, spellings).only(~self.protection.brings_negation(spellings))
 
     def propose(self, words: Words, targets: Mask, counts: Ints, keys: Ints) -> Edits:
         """Change ``counts[row]`` of each row's targets."""
         picked = pick(targets, words.bounds, counts, keys)
         return self.edit(words, picked, item_keys(words.rows[picked], keys))
+
+
+def share_of_targets(targets_per_row: Ints, strength: float) -> Ints:
+    return edit_counts(np.concatenate([[0], np.cumsum(targets_per_row)]), strength)
 
 
 @kernel

@@ -67,6 +67,8 @@ def _deletable(
             for word in range(first, last):
                 left = starts[word] > offsets[row] and is_gap(data[starts[word] - 1])
                 right = ends[word] < offsets[row + 1] and is_gap(data[ends[word]])
+                # What follows the word must not end up joined to a URL before it.
+                left &= word == first or flags[word - 1] & VERBATIM == 0
                 is_clean = right | left & (is_last_resort | (flags[word] & _OPENS_PHRASE == 0))
                 targets[word] = (is_clean | (flags[word] & HAN != 0)) & (flags[word] & locked == 0)
                 found |= targets[word]

@@ -5,13 +5,11 @@ from __future__ import annotations
 import functools
 from typing import Any, Literal
 
-import numpy as np
-
 from hf_augment.core import settings as check
-from hf_augment.core.keys import pick, uniform
-from hf_augment.edits.base import WordEdit
-from hf_augment.edits.gaps import open_gaps
-from hf_augment.text.flags import ALL_CAPITALS
+from hf_augment.core.keys import uniform
+from hf_augment.edits.base import WordEdit, require_english
+from hf_augment.edits.gaps import inserted_at_random, open_gaps
+from hf_augment.text.flags import ALL_CAPITALS, STOP
 from hf_augment.text.kernel import Ints, Mask
 from hf_augment.text.lexicon import Synonyms, checked_synonyms, find_entries, synonym_table
 from hf_augment.text.splice import Edits
@@ -21,6 +19,11 @@ from hf_augment.text.words import Words, match_case
 
 Senses = Literal["frequent", "all"]
 
+_OWN_SYNONYMS = (
+    " Give synonyms of your own with lexicon={word: [synonyms]} or lexicon=hf_augment.wordnet_lexicon('spa'),"
+    " or swap and delete only."
+)
+
 
 class TableEdit(WordEdit):
     """Replaces words by their candidates in a shipped English table, in the same case."""
@@ -28,6 +31,7 @@ class TableEdit(WordEdit):
     table_name: str
     # Neither half of "credit card" can be replaced alone.
     keeps_compounds = True
+    avoids = STOP
 
     @functools.cached_property
     def table(self) -> Table:
@@ -36,7 +40,7 @@ class TableEdit(WordEdit):
     def entries(self, words: Words) -> Ints:
         if self.table not in words.memo:
             compounds = Table.load("compounds") if self.keeps_compounds else None
-            words.memo[self.table] = find_entries(words, self.table, compounds)
+            words.memo[self.table] = find_entries(words, self.table, compounds, self.avoids)
         entries: Ints = words.memo[self.table]
         return entries
 
@@ -79,11 +83,8 @@ class ChangeSynonym(TableEdit):
         self.senses = check.one_of("senses", senses, ("frequent", "all"))
         self.lexicon = None if lexicon is None else checked_synonyms(lexicon)
         self.keeps_compounds = lexicon is None and senses == "frequent"
-        if lexicon is None and self.language != "en":
-            raise ValueError(
-                f"Synonyms ship for English only, and language={self.language!r}. Give your own with "
-                "lexicon={word: [synonyms]} or lexicon=hf_augment.wordnet_lexicon('spa'), or swap and delete only."
-            )
+        if lexicon is None:
+            require_english(self, _OWN_SYNONYMS)
 
     @functools.cached_property
     def table(self) -> Table:
@@ -106,11 +107,49 @@ class RandomInsertion(ChangeSynonym):
         return super().targets(words) & open_gaps(words)
 
     def edit(self, words: Words, picked: Ints, keys: Ints) -> Edits:
-        rows = words.rows[picked]
-        counts = np.bincount(rows, minlength=len(words.bounds) - 1)
-        gap_keys = np.zeros(len(counts), np.int64)
-        np.add.at(gap_keys, rows, keys)
         synonyms = match_case(self.candidates(words, picked, keys), words.flags[picked] & ALL_CAPITALS)
-        return Edits.after(
-            words, pick(open_gaps(words), words.bounds, counts, gap_keys), synonyms.wrapped(" ")
-        )
+        return inserted_at_random(words, picked, keys, synonyms)
+
+
+class EnglishTableEdit(TableEdit):
+    def __init__(self, strength: float = 0.1, **common: Any) -> None:
+        super().__init__(strength, **common)
+        require_english(self)
+
+
+class ChangeHypernym(EnglishTableEdit):
+    """Replaces words by more general ones, up to three steps away in WordNet: "sofa" by "seat".
+
+    It hurts where the detail is the label, as in fine-grained topics.
+
+    >>> ChangeHypernym()("The sofa!") != "The sofa!"
+    True
+    """
+
+    table_name = "hypernyms"
+
+
+class ChangeHyponym(EnglishTableEdit):
+    """Replaces words by more specific ones, up to three steps away in WordNet: "dog" by "puppy".
+
+    It adds a claim that the text did not make, which can break an entailment.
+
+    >>> ChangeHyponym()("The dog!") != "The dog!"
+    True
+    """
+
+    table_name = "hyponyms"
+
+
+class Misspell(EnglishTableEdit):
+    """Replaces words by misspellings that people really make.
+
+    It helps only if the model will meet such text.
+
+    >>> Misspell()("Definitely!") != "Definitely!"
+    True
+    """
+
+    table_name = "misspellings"
+    keeps_compounds = False
+    avoids = 0

@@ -37,19 +37,23 @@ class RandomSwap(WordEdit):
 
     def targets(self, words: Words) -> Mask:
         if self.adjacent:
-            return _before_neighbour(words.flags, words.hashes, words.locked)
-        return _with_partner(words.editable(), words.hashes, words.bounds)
+            return before_neighbour(words.flags, words.hashes, words.locked)
+        return with_partner(words.editable(), words.hashes, words.bounds)
 
     def edit(self, words: Words, picked: Ints, keys: Ints) -> Edits:
         if self.adjacent:
             pairs = _pair_neighbours(picked, len(words))
         else:
-            pairs = _pair_at_random(words.editable(), picked, keys, words.hashes, words.rows, words.bounds)
-        return Edits.replacing(words, pairs.ravel(), words.strings(pairs[:, ::-1].ravel()))
+            pairs = pair_at_random(words.editable(), picked, keys, words.hashes, words.rows, words.bounds)
+        return swapped(words, pairs)
+
+
+def swapped(words: Words, pairs: Ints) -> Edits:
+    return Edits.replacing(words, pairs.ravel(), words.strings(pairs[:, ::-1].ravel()))
 
 
 @kernel
-def _before_neighbour(flags: Ints, hashes: Ints, locked: int) -> Mask:
+def before_neighbour(flags: Ints, hashes: Ints, locked: int) -> Mask:
     targets = np.zeros(len(flags), np.bool_)
     for word in range(len(flags) - 1):
         # A row's first word starts a sentence, so no pair spans two rows.
@@ -59,7 +63,7 @@ def _before_neighbour(flags: Ints, hashes: Ints, locked: int) -> Mask:
 
 
 @kernel
-def _with_partner(editable: Mask, hashes: Ints, bounds: Ints) -> Mask:
+def with_partner(editable: Mask, hashes: Ints, bounds: Ints) -> Mask:
     targets = editable.copy()
     for row in range(len(bounds) - 1):
         first, has_two = -1, False
@@ -89,7 +93,7 @@ def _pair_neighbours(picked: Ints, size: int) -> Ints:
 
 
 @kernel
-def _pair_at_random(editable: Mask, picked: Ints, keys: Ints, hashes: Ints, rows: Ints, bounds: Ints) -> Ints:
+def pair_at_random(editable: Mask, picked: Ints, keys: Ints, hashes: Ints, rows: Ints, bounds: Ints) -> Ints:
     pairs = np.empty((len(picked), 2), np.int64)
     moved = np.zeros(len(editable), np.bool_)
     pool = np.empty(len(editable), np.int64)

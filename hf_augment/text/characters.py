@@ -35,6 +35,10 @@ CASELESS = 14
 DIGIT = 15
 UNDERSCORE = 16
 
+# Which way a code point attaches itself within a grapheme.
+BONDS_BACK = 1
+BONDS_FORWARD = 2
+
 Folds = NDArray[np.int32]
 
 
@@ -44,6 +48,13 @@ def character_tables() -> tuple[Bytes, Folds]:
     with np.load(DATA / "characters.npz") as tables:
         shifts = tables["fold_shifts"]
         return tables["kinds"], shifts + np.arange(len(shifts), dtype=np.int32)
+
+
+@functools.cache
+def bond_table() -> Bytes:
+    with np.load(DATA / "characters.npz") as tables:
+        bonds: Bytes = tables["bonds"]
+        return bonds
 
 
 @inlined

@@ -72,10 +72,9 @@ def _negate(own: int, owed: int, locked: int) -> tuple[int, int]:
 
 @inlined
 def _is_headline(flags: Ints, first: int, last: int) -> bool:
-    for word in range(first, last):
-        if not flags[word] & (_CASED | NUMBER | VERBATIM | EMOJI | CLITIC):
-            return False
-    return True
+    while first < last and flags[first] & (_CASED | NUMBER | VERBATIM | EMOJI | CLITIC):
+        first += 1
+    return first == last
 
 
 @inlined

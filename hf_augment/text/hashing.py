@@ -92,10 +92,15 @@ def build_index(hashes: Ints, values: Ints) -> Ints:
 
 
 @inlined
+def find_slot(index: Ints, hashed: np.int64) -> int:
+    """The row of the index that holds the hash, or else an empty one."""
+    slot = ((hashed * GOLDEN) >> 32) & index[-1, 1]
+    while (index[np.uint64(slot), 0] != hashed) & (index[np.uint64(slot), 0] != 0):
+        slot += 1
+    return slot
+
+
+@inlined
 def look_up(index: Ints, hashed: np.int64, missing: int) -> int:
-    slot = np.uint64(((hashed * GOLDEN) >> 32) & index[-1, 1])
-    while index[slot, 0] != hashed:
-        if index[slot, 0] == 0:
-            return missing
-        slot += np.uint64(1)
-    return index[slot, 1]
+    slot = np.uint64(find_slot(index, hashed))
+    return index[slot, 1] if index[slot, 0] else missing

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from hf_augment.text.flags import AFTER_PUNCTUATION, SENTENCE_START, STOP
+from hf_augment.text.flags import AFTER_PUNCTUATION, SENTENCE_START
 from hf_augment.text.hashing import follow, look_up
 from hf_augment.text.kernel import Ints, kernel
 from hf_augment.text.protection import Protection
@@ -15,9 +15,9 @@ from hf_augment.text.words import Words
 Synonyms = Mapping[str, Collection[str] | Mapping[str, float]]
 
 
-def find_entries(words: Words, table: Table, compounds: Table | None) -> Ints:
-    """Each word's entry in a table of replacements, or -1. Stop words and halves of compounds have none."""
-    entries = table.find(words.hashes, words.flags, words.editable(unless=STOP))
+def find_entries(words: Words, table: Table, compounds: Table | None, avoids: int) -> Ints:
+    """Each word's entry in a table of replacements, or -1. Neither half of a compound has one."""
+    entries = table.find(words.hashes, words.flags, words.editable(unless=avoids))
     if compounds is not None:
         _drop_compounds(entries, words.hashes, words.flags, compounds.index)
     return entries
@@ -79,6 +79,6 @@ def wordnet_lexicon(language: str, wordnet: Any = None) -> dict[str, list[str]]:
 def _drop_compounds(entries: Ints, hashes: Ints, word_flags: Ints, compounds: Ints) -> None:
     for word in range(1, len(entries)):
         is_adjacent = not word_flags[word] & (SENTENCE_START | AFTER_PUNCTUATION)
-        if is_adjacent and (entries[word - 1] >= 0 or entries[word] >= 0):
-            if look_up(compounds, follow(hashes[word - 1], hashes[word]), -1) >= 0:
-                entries[word - 1] = entries[word] = -1
+        matters = is_adjacent and (entries[word - 1] >= 0 or entries[word] >= 0)
+        if matters and look_up(compounds, follow(hashes[word - 1], hashes[word]), -1) >= 0:
+            entries[word - 1] = entries[word] = -1

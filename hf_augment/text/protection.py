@@ -16,10 +16,10 @@ from hf_augment.text import flags
 from hf_augment.text.characters import character_tables
 from hf_augment.text.context import add_context
 from hf_augment.text.hashing import build_index, hash_words
-from hf_augment.text.kernel import Ints
+from hf_augment.text.kernel import Ints, Mask
 from hf_augment.text.language import load_language, shipped_languages
 from hf_augment.text.scan import scan
-from hf_augment.text.splice import Edits
+from hf_augment.text.splice import Edits, splice
 from hf_augment.text.texts import Texts
 from hf_augment.text.words import Words
 
@@ -86,10 +86,10 @@ class Protection:
         rows, starts, ends = np.concatenate([spans, _matches(self._user_patterns, texts)], axis=1)
         return rows, starts, ends
 
-    def without_new_negations(self, edits: Edits) -> Edits:
-        """Drops the edits whose new text holds a negation, as "note" does once it loses a letter."""
-        words = self.words(Texts(edits.replacements.data, edits.replacements.offsets))
-        return edits.only(words.per_row(words.having(self.locked & flags.NEGATION)) == 0)
+    def brings_negation(self, replacements: Texts) -> Mask:
+        """Which new texts hold a negation, as "note" does once it loses a letter."""
+        words = self.words(replacements)
+        return words.per_row(words.having(self.locked & flags.NEGATION)) > 0
 
     def without_kept(self, texts: Texts, edits: Edits) -> Edits:
         """Drops the edits that touch an anchor or a match of ``protect=``, even in its white space."""
@@ -97,14 +97,18 @@ class Protection:
             return edits.only(~edits.touching(*self.kept_spans(texts)))
         return edits
 
-    def permitted(self, texts: Texts, edits: Edits) -> Edits:
-        """The edits that break no protection, out of any at all."""
+    def forbidden(self, texts: Texts, edits: Edits, even_if: int = 0) -> Mask:
+        """Which edits touch something protected. ``even_if`` waives some flags."""
         words = self.words(texts)
-        ends = words.ends + words.having(flags.HOLDS_NEXT)
-        ends = np.minimum(ends, texts.offsets[words.rows + 1])
-        locked = ~words.editable()
-        edits = edits.only(~edits.touching(words.rows[locked], words.starts[locked], ends[locked]))
-        return self.without_new_negations(self.without_kept(texts, edits))
+        locked = np.flatnonzero(~words.editable(even_if=even_if))
+        rows = words.rows[locked]
+        ends = words.ends[locked] + words.having(flags.HOLDS_NEXT)[locked]
+        spans = np.stack([rows, words.starts[locked], np.minimum(ends, texts.offsets[rows + 1])])
+        return edits.touching(*np.concatenate([spans, self.kept_spans(texts)], axis=1))
+
+    def makes_negation(self, texts: Texts, edits: Edits) -> Mask:
+        """Which rows would gain or lose a negation by these edits."""
+        return np.not_equal(self.count_negations(texts), self.count_negations(splice(texts, edits)))
 
     def verbatim_spans(self, strings: Sequence[str]) -> list[list[tuple[int, int]]]:
         """For each text, the spans of characters that a rewording must give back as they are, in order."""

@@ -53,7 +53,7 @@ _SPELLING_JOINERS = tuple(b"'-")
 _TECHNICAL_JOINERS = tuple(b".@/:=&+\\#|")
 _NUMBER_SIGNS = tuple(b"+-.")
 _BEFORE_SIGN = tuple(b" \t\n(")
-_COMMA, _PERCENT = b",%"
+_COMMA, _PERCENT, _CURLY = b",%{"
 _FROM_ANY_PART = NEGATION | KEPT
 
 
@@ -93,7 +93,7 @@ def scan(data: Bytes, offsets: Ints, kinds: Bytes, folds: Folds, listed: Ints) -
             else:
                 at, flags = end_of_markup(data, at, stop), VERBATIM
                 if at == start:
-                    if first == FULL_STOP or first == LINE_BREAK:
+                    if first in (FULL_STOP, LINE_BREAK):
                         pending |= SENTENCE_START | AFTER_PUNCTUATION
                     elif first != SPACE:
                         pending |= AFTER_PUNCTUATION
@@ -103,6 +103,7 @@ def scan(data: Bytes, offsets: Ints, kinds: Bytes, folds: Folds, listed: Ints) -
                         sigil = -1
                     at = after
                     continue
+                start = sigil if sigil >= 0 and point == _CURLY else start  # As in ${name}.
                 hashed = _hash_bytes(data, start, at)
             words[0, count], words[1, count], words[2, count] = start, at, row
             words[3, count], words[4, count] = hashed, flags | pending

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from datasets import Dataset, concatenate_datasets
+from datasets import Dataset, Features, concatenate_datasets
 
 from hf_augment.core.columns import METHOD, SOURCE
 from hf_augment.text.kernel import Ints, Mask
@@ -53,10 +53,12 @@ def with_columns(dataset: Dataset, columns: dict[str, Any]) -> Dataset:
     if not columns:
         return dataset
     order = list(dict.fromkeys([*dataset.column_names, *columns]))
+    added = Dataset(pa.table(columns))
+    if not len(dataset):  # `concatenate_datasets` passes over empty ones.
+        features = Features({**dataset.features, **added.features})
+        return Dataset.from_dict({name: [] for name in features}, features, split=dataset.split)
     kept = dataset.remove_columns([name for name in columns if name in dataset.column_names])
-    return concatenate_datasets(
-        [kept, Dataset(pa.table(columns))], axis=1, split=dataset.split
-    ).select_columns(order)
+    return concatenate_datasets([kept, added], axis=1, split=dataset.split).select_columns(order)
 
 
 def with_provenance(dataset: Dataset) -> Dataset:

@@ -1,0 +1,173 @@
+"""Augmenters made of other augmenters, or of a plain function."""
+
+from __future__ import annotations
+
+import functools
+import math
+import numbers
+import operator
+import random
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from hf_augment.core import settings as check
+from hf_augment.core.augmenter import Augmenter
+from hf_augment.core.batch import Batch, Named, Rewritten
+from hf_augment.core.keys import derive, uniform
+from hf_augment.text.kernel import Ints
+
+# These describe the data, so there is one value for the whole tree, wherever it was set.
+_OF_THE_DATA = ("column", "output_column", "label_column", "language", "tags", "spans", "passthrough")
+_GIVES = ("edits", "text", "new text")
+
+
+class Combinator(Augmenter):
+    """Passes its settings down to its children, and gives each its own random stream."""
+
+    def __init__(self, augmenters: Sequence[Augmenter], **common: Any) -> None:
+        if not isinstance(augmenters, list | tuple) or not augmenters:
+            raise ValueError(f"{self.name} takes a list of augmenters, not {augmenters!r:.80}.")
+        for child in augmenters:
+            if not isinstance(child, Augmenter):
+                raise TypeError(
+                    f"{self.name} takes augmenters such as EDA(), not {child!r:.80}. Lambda wraps a function."
+                )
+        common = {**_agreed(augmenters, common), **common}
+        super().__init__(**common)
+        self.children = [child.with_settings(**self._handed_down(child, common)) for child in augmenters]
+        self.gives = max((child.gives for child in self.children), key=_GIVES.index)
+        self.needs_labels = any(child.needs_labels for child in self.children)
+        self.needs_fit = any(child.needs_fit for child in self.children)
+        self.may_change = functools.reduce(operator.or_, (child.may_change for child in self.children))
+
+    # What the children cannot do, they refuse themselves when the settings reach them.
+    gives = "edits"
+
+    @property
+    def is_ready(self) -> bool:
+        return all(child.is_ready for child in self.children)
+
+    def fit_batch(self, batch: Batch, row_hashes: Ints) -> None:
+        is_refit = self.is_ready
+        self.children = [child.with_settings() for child in self.children]
+        for child in self.children:
+            if child.needs_fit and (is_refit or not child.is_ready):
+                child.fit_batch(batch, row_hashes)
+
+    def rows_seen(self) -> Ints:
+        return np.unique(np.concatenate([child.rows_seen() for child in self.children]))
+
+    def adopt_state(self, other: Any) -> None:
+        if self.settings().get("augmenters") == other.settings().get("augmenters"):
+            for child, fitted in zip(self.children, other.children, strict=True):
+                child.adopt_state(fitted)
+
+    def provenance(self) -> dict[str, Any]:
+        facts = {f"{at + 1}. {child.name}": child.provenance() for at, child in enumerate(self.children)}
+        return {name: fact for name, fact in facts.items() if fact}
+
+    def run_child(self, position: int, batch: Batch) -> Rewritten:
+        child = self.children[position]
+        return child.apply(batch.replace(keys=derive(derive(batch.keys, position), child.seed)))
+
+    def _handed_down(self, child: Augmenter, common: dict[str, Any]) -> dict[str, Any]:
+        handed = {name: common[name] for name in (*_OF_THE_DATA, "protect_defaults") if name in common}
+        handed = {name: value for name, value in handed.items() if name not in child.settings()}
+        return {**handed, "protect": [*child.protect, *self.protect]} if self.protect else handed
+
+
+class Compose(Combinator):
+    """Applies its augmenters one after the other. Edits pile up, so give each a ``p`` or a low strength.
+
+    >>> Compose([Lambda(str.upper), Lambda(lambda text: text + "!")])("good")
+    'GOOD!'
+    """
+
+    def rewrite(self, batch: Batch) -> Named:
+        steps = []
+        for position in range(len(self.children)):
+            texts, methods = self.run_child(position, batch)
+            batch = batch.replace(texts=texts)
+            steps.append(methods)
+        paths = list(zip(*steps, strict=True))
+        names = {path: "+".join(filter(None, path)) for path in set(paths)}
+        return Named(batch.texts, [names[path] for path in paths])
+
+
+class OneOf(Combinator):
+    """Applies one of its augmenters to each row, drawn by ``weights``. ``aug_method`` says which.
+
+    >>> OneOf([Lambda(str.upper), Lambda(str.title)], weights=[1, 0])("good")
+    'GOOD'
+    """
+
+    def __init__(
+        self, augmenters: Sequence[Augmenter], weights: Sequence[float] | None = None, **common: Any
+    ) -> None:
+        super().__init__(augmenters, **common)
+        self.weights = [1.0] * len(augmenters) if weights is None else list(np.atleast_1d(weights).tolist())
+        are_numbers = all(
+            isinstance(weight, numbers.Real) and 0 <= float(weight) < math.inf for weight in self.weights
+        )
+        if len(self.weights) != len(augmenters) or not are_numbers or not sum(self.weights):
+            raise ValueError(
+                f"weights= needs a number of 0 or more for each of the {len(augmenters)} augmenters, "
+                f"and one above 0, not {weights!r}."
+            )
+
+    def rewrite(self, batch: Batch) -> Named:
+        totals = np.cumsum(self.weights)
+        choices = np.searchsorted(totals / totals[-1], uniform(batch.keys, 0), "right")
+        groups = [(position, np.flatnonzero(choices == position)) for position in set(choices.tolist())]
+        parts = [(rows, self.run_child(position, batch.take(rows))) for position, rows in groups]
+        return Named(*Rewritten.merge(batch.texts, parts))
+
+
+class Lambda(Augmenter):
+    """Wraps a plain function from a text to a text. Nothing is protected from it.
+
+    Args:
+        function: It is not called for null or blank texts.
+        with_rng: Also pass a ``random.Random`` that is seeded for the row, so that the output repeats.
+
+    >>> Lambda(lambda text, rng: text + rng.choice("!"), with_rng=True)("good")
+    'good!'
+    """
+
+    def __init__(self, function: Callable[..., str], *, with_rng: bool = False, **common: Any) -> None:
+        super().__init__(**common)
+        if not callable(function):
+            raise TypeError(f"Lambda takes a function from a text to a text, not {function!r:.80}.")
+        self.function = function
+        self.with_rng = check.switch("with_rng", with_rng)
+
+    def rewrite(self, batch: Batch) -> list[str]:
+        if not self.with_rng:
+            return [self.function(text) for text in batch.texts]
+        return [
+            self.function(text, random.Random(key))
+            for text, key in zip(batch.texts, batch.keys.tolist(), strict=True)
+        ]
+
+
+def _agreed(children: Sequence[Augmenter], common: dict[str, Any]) -> dict[str, Any]:
+    """The settings of the data that only children gave."""
+    agreed: dict[str, Any] = {}
+    for name in _OF_THE_DATA:
+        setters = [
+            child
+            for child in children
+            if name in child.settings() or getattr(child, name) not in (None, (), {}, "en")
+        ]
+        values = [getattr(child, name) for child in setters]
+        if name in common and name == "language":
+            continue  # A child may be set to another language on purpose, to follow a translator.
+        if name in common and setters:
+            values.append(getattr(Lambda(str, **{name: common[name]}), name))
+        if any(value != values[0] for value in values):
+            raise ValueError(f"Augmenters that work together must agree on {name}=, but these have {values}.")
+        if values:
+            agreed[name] = values[0]
+    return agreed

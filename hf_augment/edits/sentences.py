@@ -1,0 +1,124 @@
+"""Shuffling a text's sentences."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from hf_augment.core.batch import Batch
+from hf_augment.edits.base import WordEdit
+from hf_augment.edits.order import pair_at_random, swapped, with_partner
+from hf_augment.text.characters import FULL_STOP, LINE_BREAK, SPACE, character_tables, read
+from hf_augment.text.flags import HAN, KEPT, LOWER_CASE, SENTENCE_START, TITLE, VERBATIM
+from hf_augment.text.hashing import follow
+from hf_augment.text.kernel import Bytes, Ints, Mask, inlined, kernel
+from hf_augment.text.splice import Edits
+from hf_augment.text.words import Words
+
+_TAG, _DOT = b"<."
+_LONGEST_ABBREVIATION = 4
+
+
+class ShuffleSentences(WordEdit):
+    """Swaps whole sentences. One with a tag or an annotation in it, or with no full stop, stays in place.
+
+    It hurts where the order matters: "I expected a classic. I got this."
+
+    Args:
+        strength: The number of swaps, as a share of a text's sentences.
+
+    >>> ShuffleSentences()("Dr. Lee loved it.  Would buy again!")
+    'Would buy again!  Dr. Lee loved it.'
+    """
+
+    def __init__(self, strength: float = 0.5, **common: Any) -> None:
+        super().__init__(strength, **common)
+
+    def units(self, batch: Batch) -> Words:
+        words = super().units(batch)
+        columns, bounds = _sentences(
+            words.flags,
+            words.starts,
+            words.ends,
+            words.hashes,
+            words.bounds,
+            words.data,
+            words.offsets,
+            character_tables()[0],
+        )
+        sentences = Words(words.data, words.offsets, columns, bounds, KEPT)
+        # Half of a swap cannot be refused later, so even protected punctuation pins its sentence now.
+        everything = Edits.replacing(sentences, np.arange(len(sentences)), batch.texts)
+        sentences.flags[everything.touching(*self.protection.kept_spans(batch.texts))] = KEPT
+        return sentences
+
+    def targets(self, words: Words) -> Mask:
+        return with_partner(words.editable(), words.hashes, words.bounds)
+
+    def edit(self, words: Words, picked: Ints, keys: Ints) -> Edits:
+        return swapped(
+            words, pair_at_random(words.editable(), picked, keys, words.hashes, words.rows, words.bounds)
+        )
+
+
+@kernel
+def _sentences(
+    flags: Ints,
+    starts: Ints,
+    ends: Ints,
+    hashes: Ints,
+    bounds: Ints,
+    data: Bytes,
+    offsets: Ints,
+    kinds: Bytes,
+) -> tuple[Ints, Ints]:
+    """A boundary that is in doubt is passed over, which only moves two sentences as one."""
+    sentences = np.empty((5, len(flags)), np.int64)
+    sentence_bounds = np.zeros(len(bounds), np.int64)
+    count = 0
+    for row in range(len(bounds) - 1):
+        start, free, hashed, pinned = -1, offsets[row], np.int64(0), 0
+        for word in range(bounds[row], bounds[row + 1]):
+            if flags[word] & VERBATIM and data[starts[word]] == _TAG:
+                free, pinned = ends[word], KEPT if start >= 0 else 0
+            elif start < 0:
+                start = starts[word]
+                while start > free and data[start - 1] > 32:
+                    start -= 1
+            hashed = follow(hashed, hashes[word])
+            is_last = word + 1 == bounds[row + 1]
+            if start < 0 or not (is_last or flags[word + 1] & SENTENCE_START):
+                continue
+            stop = offsets[row + 1] if is_last else starts[word + 1]
+            end, is_closed, is_apart = _closing(data, ends[word], stop, kinds)
+            if not is_last:
+                is_short = ends[word] - starts[word] <= _LONGEST_ABBREVIATION and data[ends[word]] == _DOT
+                may_abbreviate = (
+                    flags[word] & (TITLE | VERBATIM)
+                    or flags[word + 1] & LOWER_CASE
+                    or ends[word] - starts[word] == 1
+                )
+                is_tag_next = data[stop] == _TAG
+                if not is_tag_next and (
+                    (is_short and may_abbreviate) or not (is_apart or flags[word + 1] & HAN)
+                ):
+                    continue
+            sentences[0, count], sentences[1, count], sentences[2, count] = start, end, row
+            sentences[3, count], sentences[4, count] = hashed, pinned if is_closed else KEPT
+            count, start, free, hashed, pinned = count + 1, -1, end, np.int64(0), 0
+        sentence_bounds[row + 1] = count
+    return sentences[:, :count].copy(), sentence_bounds
+
+
+@inlined
+def _closing(data: Bytes, at: int, stop: int, kinds: Bytes) -> tuple[int, bool, bool]:
+    """The end of the marks that close a sentence, whether a full stop is among them, and if space follows."""
+    end, is_closed = at, False
+    while at < stop:
+        point, at = read(data, at)
+        if kinds[point] == LINE_BREAK or (kinds[point] == SPACE and is_closed):
+            return end, is_closed, True
+        if kinds[point] != SPACE:
+            end, is_closed = at, is_closed or bool(kinds[point] == FULL_STOP)
+    return end, is_closed, False

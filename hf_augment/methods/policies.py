@@ -1,0 +1,42 @@
+"""Fixed mixtures of the small edits."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from hf_augment import edits
+from hf_augment.core.combinators import OneOf
+
+_CHECKLIST = (
+    edits.ChangeNumber,
+    edits.ChangeLocation,
+    edits.ChangeName,
+    edits.ExpandContractions,
+    edits.ContractContractions,
+)
+
+
+class Uniform20(OneOf):
+    """Gives each row one of the 20 transforms of FADA's Table 4, each as likely as any other.
+
+    A transform that finds nothing to change leaves its row as it is; ``augment`` then draws again.
+
+    >>> len(Uniform20().children)
+    20
+    """
+
+    def __init__(self, **common: Any) -> None:
+        super().__init__([transform() for transform in edits.FADA_TRANSFORMS], **common)
+
+
+class CheckList(OneOf):
+    """Changes numbers, places or names, or expands or contracts contractions (Ribeiro et al., 2020).
+
+    Many texts have none of these.
+
+    >>> CheckList(weights=[0, 0, 0, 1, 0])("It's loud.")
+    'It is loud.'
+    """
+
+    def __init__(self, **common: Any) -> None:
+        super().__init__([transform() for transform in _CHECKLIST], **common)

@@ -1,0 +1,34 @@
+"""Every exported augmenter, found by discovery, with what it needs to run without a download."""
+
+import hf_augment
+from hf_augment import Augmenter, edits
+
+
+def reword(texts, source, target):
+    return [text.replace("the ", "that ") for text in texts]
+
+
+def exported():
+    found = [getattr(module, name) for module in (hf_augment, edits) for name in module.__all__]
+    return [
+        cls for cls in found if isinstance(cls, type) and issubclass(cls, Augmenter) and cls is not Augmenter
+    ]
+
+
+def small_edits():
+    """The classes in ``hf_augment.edits`` that take plain text."""
+    return [cls for cls in exported() if cls.__name__ in edits.__all__ and cls is not edits.ChangeEntity]
+
+
+def build(cls, **settings):
+    needs = {
+        "BackTranslation": lambda: {"pivot": "de", "translator": reword},
+        "DeepBT": lambda: {"pivots": ["ru", "de"], "translator": reword},
+        "Compose": lambda: {"augmenters": [hf_augment.EDA(), edits.TfidfInsertion(p=0.5)]},
+        "OneOf": lambda: {
+            "augmenters": [hf_augment.EDA(), hf_augment.BackTranslation("de", translator=reword)]
+        },
+        "Lambda": lambda: {"function": lambda text: text.replace("the ", "that ")},
+        "ChangeEntity": lambda: {"tags": "ner_tags"},
+    }
+    return cls(**{**needs.get(cls.__name__, dict)(), **settings})
