@@ -1,3 +1,19 @@
+"""Where a new word may go."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from hf_augment.core.keys import pick
+from hf_augment.text.flags import HAN, HOLDS_NEXT
+from hf_augment.text.kernel import Bytes, Ints, Mask, kernel
+from hf_augment.text.splice import Edits
+from hf_augment.text.texts import Texts
+from hf_augment.text.words import Words
+
+_ENDS_PHRASE = tuple(b'.,!?;:)"')
+
+
 def open_gaps(words: Words) -> Mask:
     """The words after which another may be inserted. A protected word keeps its punctuation."""
     if open_gaps not in words.memo:
