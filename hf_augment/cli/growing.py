@@ -32,12 +32,10 @@ def grow(table: Table, augmenters: Sequence[Augmenter], *, for_spreadsheet: bool
     names = seen_names(table, augmenters)
     view = typed_view(table, names, augmenters)
     result = augment(view, augmenters, **request)
-    recipe, before = read_recipes(result)[-1], _arrow(view)
-    is_formula = _new_formulas(before, _arrow(result), recipe) if for_spreadsheet else np.zeros(0, bool)
-    if is_formula.any():
-        result = result.select(np.flatnonzero(~is_formula))
+    recipe, before, after = read_recipes(result)[-1], _arrow(view), _arrow(result)
+    if for_spreadsheet:
+        after = after.filter(~_new_formulas(before, after, recipe))
 
-    after = _arrow(result)
     rows = after[ROW].to_numpy()
     rewritten = {*recipe["output_columns"], *(name for a in augmenters for name in (*a.tags, *a.spans))}
     columns = {
@@ -48,7 +46,9 @@ def grow(table: Table, augmenters: Sequence[Augmenter], *, for_spreadsheet: bool
     }
     added = [name for name in after.column_names if name not in before.column_names]
     columns |= {name: after[name] for name in (*added, SOURCE, METHOD)}
-    return Grown(replace(table, columns=columns), summarise(result, EXAMPLES), int(is_formula.sum()))
+    # Any fingerprint will do, and without one the whole table is hashed.
+    summary = summarise(Dataset(after, result.info, fingerprint="unused"), EXAMPLES)
+    return Grown(replace(table, columns=columns), summary, len(result) - len(after))
 
 
 def _arrow(dataset: Dataset) -> pa.Table:

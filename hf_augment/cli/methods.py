@@ -113,5 +113,5 @@ def keywords_as_flags(keywords: Iterable[str]) -> Iterator[None]:
     keyword = re.compile(rf"(?<![\w(/'-])({'|'.join(keywords)})=(?:True\b|(?=([\w'\[]))|)")
     try:
         yield
-    except ValueError as error:
+    except (ValueError, OSError) as error:
         raise ValueError(keyword.sub(lambda m: flag(m[1]) + " " * bool(m[2]), str(error))) from None

@@ -9,11 +9,12 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from datasets import Dataset
 
 from hf_augment.core.columns import METHOD, SOURCE
-from hf_augment.workflows import provenance
+from hf_augment.text.kernel import Ints
 from hf_augment.workflows.inert import excerpts, printable
 from hf_augment.workflows.recipe import read_recipes
 
@@ -45,22 +46,28 @@ def summarise(dataset: Dataset, examples: int) -> Summary:
     recipes = read_recipes(dataset)
     if METHOD not in dataset.column_names:
         return Summary(len(dataset), None, False, [], recipes)
-    dataset = dataset.with_format(None)
-    counts = pc.value_counts(provenance.column(dataset, METHOD).cast("string")).to_pylist()
-    new_rows = Counter({count["values"]: count["counts"] for count in counts if count["values"]})
-    pairs = list(islice(_pairs(dataset, recipes[-1], examples), examples)) if recipes else []
-    return Summary(len(dataset), dict(new_rows.most_common()), SOURCE in dataset.column_names, pairs, recipes)
+    # Read once: after a shuffle or a filter, each read gathers the rows one by one.
+    present = [name for name in (SOURCE, METHOD) if name in dataset.column_names]
+    origins = dataset.with_format(None).select_columns(present).with_format("arrow")[:]
+    methods = origins[METHOD].cast(pa.string()).fill_null("").combine_chunks()
+    counts = Counter({count["values"]: count["counts"] for count in pc.value_counts(methods).to_pylist()})
+    del counts[""]
+    pairs: list[Pair] = []
+    if recipes and SOURCE in present:
+        found = _pairs(dataset.with_format(None), origins[SOURCE].to_numpy(), methods, recipes[-1], examples)
+        pairs = list(islice(found, examples))
+    return Summary(len(dataset), dict(counts.most_common()), SOURCE in present, pairs, recipes)
 
 
-def _pairs(dataset: Dataset, recipe: dict[str, Any], examples: int) -> Iterator[Pair]:
+def _pairs(
+    dataset: Dataset, sources: Ints, methods: pa.Array, recipe: dict[str, Any], examples: int
+) -> Iterator[Pair]:
     """Copies beside their originals. A text that is no longer in the dataset is never shown."""
     texts, outputs = recipe["columns"], recipe["output_columns"]
-    needed = list(dict.fromkeys([SOURCE, METHOD, *texts, *outputs]))
+    needed = list(dict.fromkeys([METHOD, *texts, *outputs]))
     if not set(needed) <= set(dataset.column_names):
         return
     dataset = dataset.select_columns(needed)
-    sources = provenance.column(dataset, SOURCE).to_numpy()
-    methods = provenance.column(dataset, METHOD).cast("string").fill_null("").combine_chunks()
     is_original = np.asarray(pc.equal(methods, ""), bool)
     copies = np.flatnonzero(~is_original & np.isin(sources, sources[is_original]))
     _, first_of_method = np.unique(methods.take(copies).dictionary_encode().indices, return_index=True)

@@ -123,3 +123,9 @@ def test_no_new_text_begins_like_a_formula_unless_its_source_did(succeeds, optio
         text for text in everything if text[0] not in "=@"
     ]
     assert sum(text.startswith("-") for text in everything) > 1
+
+
+def test_a_curly_quote_far_down_a_windows_file_is_read(succeeds):
+    text = "text,notes\n" + f"{LAMP},café {'x' * 100_000}\n" * 4 + "It’s 3 €,\n"
+    succeeds(saved("in.csv", text, "cp1252"), "-o", "out.csv", "-n", 0)
+    assert csv_rows("out.csv")[-1]["text"] == "It’s 3 €"

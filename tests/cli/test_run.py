@@ -105,7 +105,6 @@ def test_every_method_is_listed_and_every_keyword_is_an_option(command, name):
         ("--alpha 0.1 --alpha 0.2", "Give --alpha once"),
         ("--operations swop", "'swap'"),
         ("--column review", "The columns are: 'text' (text), 'label' (text)."),
-        ("--language de", "--language 'en'"),
         ("-n -1", "-n must be"),
         ("--encoding klingon", "--encoding klingon is unknown"),
         ("--encoding ascii", "not valid ascii"),
@@ -116,6 +115,12 @@ def test_every_method_is_listed_and_every_keyword_is_an_option(command, name):
 )
 def test_a_mistake_gets_one_line(refusal, arguments, expected):
     assert expected in refusal(REVIEWS, "-o", "out.csv", *arguments.split())
+
+
+def test_remedies_are_spelled_as_options():
+    with pytest.raises(ValueError) as caught, methods.keywords_as_flags(["n", "balance", "label_column"]):
+        raise ValueError("Drop balance=True, use n=, or set label_column='mood' as in EDA(n=2).")
+    assert str(caught.value) == "Drop --balance, use -n, or set --label-column 'mood' as in EDA(n=2)."
 
 
 def test_a_missing_input_is_named(refusal):

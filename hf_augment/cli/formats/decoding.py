@@ -4,17 +4,17 @@ from pathlib import Path
 
 import chardet
 
-# These spell other scripts in ASCII, so ordinary text with a `+` or `~{` can pass for them.
-ESCAPE_ENCODINGS = ("utf-7", "hz")
+# With every encoding allowed, Windows-1252 can pass for Latin-1, which garbles its quotation marks and euros.
+IN_USE_TODAY = chardet.EncodingEra.MODERN_WEB
 
 
 def read_text(path: Path, encoding: str | None) -> tuple[str, str]:
     """Return the file's text and the name of its encoding."""
     data = path.read_bytes()
     remedy = "save it as UTF-8, or name its encoding with --encoding"
-    encoding = encoding or chardet.detect(
-        data, max_bytes=len(data) + 1, exclude_encodings=ESCAPE_ENCODINGS, prefer_superset=False
-    ).get("encoding")
+    encoding = (
+        encoding or chardet.detect(data, max_bytes=len(data) + 1, encoding_era=IN_USE_TODAY)["encoding"]
+    )
     if encoding is None:
         raise ValueError(f"{path} is not text in a known encoding; {remedy}.")
     try:

@@ -18,9 +18,11 @@ _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 def as_text(value: Any) -> str:
     """Text as it is, a date or time in ISO 8601, and anything else as JSON."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, date | time):
         return value.isoformat()
-    return str(value) if isinstance(value, str | UUID) else to_json(value)
+    return str(value) if type(value) in (int, UUID) else to_json(value)
 
 
 def to_json(value: Any) -> str:
