@@ -1,0 +1,50 @@
+"""One rank of the distributed test: trains in several ways, and writes down what it saw."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import torch
+
+from hf_augment import AugmentCallback
+from tests.callback.harness import Marking, Run, eda, tokenised
+
+
+def report(train, **options):
+    augmenter = Marking()
+    run = Run(train, AugmentCallback(augmenter, dataset=train), **DISTRIBUTED, **options).train()
+    return {
+        "ranks": run.trainer.accelerator.num_processes,
+        "rows": [sorted(run.texts(epoch)) for epoch in (0, 1)],
+        "marked": [sorted(run.marked(epoch)) for epoch in (0, 1)],
+        "rewritten": augmenter.batch_sizes[1:],
+        "shares": run.shares(),
+    }
+
+
+def resumes_exactly(folder):
+    def start():
+        train = tokenised()
+        saving = {"output_dir": folder, "save_strategy": "steps", "save_steps": 4}
+        return Run(train, AugmentCallback(eda(), dataset=train), num_train_epochs=3, **DISTRIBUTED, **saving)
+
+    whole = start().train()
+    torch.distributed.barrier()
+    resumed = start().train(resume_from_checkpoint=str(folder / "checkpoint-4"))
+    return all(map(torch.equal, whole.model.parameters(), resumed.model.parameters()))
+
+
+DISTRIBUTED = {"ddp_backend": "gloo", "per_device_train_batch_size": 4, "ddp_find_unused_parameters": False}
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    stream = tokenised(padding="max_length", max_length=24).to_iterable_dataset(num_shards=2)
+    seen = {
+        "table": report(tokenised()),
+        "dispatched": report(stream, max_steps=7),
+        "sharded": report(stream, max_steps=7, accelerator_config={"dispatch_batches": False}),
+        "resumes_exactly": resumes_exactly(folder),
+    }
+    (folder / f"{os.environ['RANK']}.json").write_text(json.dumps(seen))
+    torch.distributed.destroy_process_group()
