@@ -1,0 +1,1 @@
+"""What the compile scripts know about English words."""
