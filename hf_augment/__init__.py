@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from hf_augment.core.combinators import Compose as Compose
     from hf_augment.core.combinators import Lambda as Lambda
     from hf_augment.core.combinators import OneOf as OneOf
+    from hf_augment.methods.attention_eda import AttentionEDA as AttentionEDA
+    from hf_augment.methods.contextual_words import ContextualWords as ContextualWords
     from hf_augment.methods.eda import EDA as EDA
     from hf_augment.methods.policies import CheckList as CheckList
     from hf_augment.methods.policies import Uniform20 as Uniform20

@@ -2,6 +2,7 @@
 
 import hf_augment
 from hf_augment import Augmenter, edits
+from tests.encoders import tiny
 
 
 def reword(texts, source, target):
@@ -24,6 +25,8 @@ def build(cls, **settings):
     needs = {
         "BackTranslation": lambda: {"pivot": "de", "translator": reword},
         "DeepBT": lambda: {"pivots": ["ru", "de"], "translator": reword},
+        "AttentionEDA": lambda: {"model": tiny.bert()},
+        "ContextualWords": lambda: {"model": tiny.bert()},
         "Compose": lambda: {"augmenters": [hf_augment.EDA(), edits.TfidfInsertion(p=0.5)]},
         "OneOf": lambda: {
             "augmenters": [hf_augment.EDA(), hf_augment.BackTranslation("de", translator=reword)]

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "methods.eda": "EDA",
+    "methods.attention_eda": "AttentionEDA",
+    "methods.contextual_words": "ContextualWords",
     "methods.translation": "BackTranslation DeepBT",
     "methods.policies": "CheckList Uniform20",
     "core.combinators": "Compose Lambda OneOf",

@@ -108,7 +108,7 @@ def _sentences(
             sentences[3, count], sentences[4, count] = hashed, pinned if is_closed else KEPT
             count, start, free, hashed, pinned = count + 1, -1, end, np.int64(0), 0
         sentence_bounds[row + 1] = count
-    return sentences[:, :count].copy(), sentence_bounds
+    return sentences, sentence_bounds
 
 
 @inlined

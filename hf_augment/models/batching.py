@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
+from itertools import chain, groupby
 from typing import TypeVar
 
 Item = TypeVar("Item", bound=Sized)
@@ -10,11 +10,16 @@ Result = TypeVar("Result")
 
 
 def run_in_batches(
-    run: Callable[[list[Item]], Sequence[Result]], items: Sequence[Item], batch_size: int, workers: int = 1
+    run: Callable[[list[Item]], Sequence[Result]],
+    items: Sequence[Item],
+    batch_size: int,
+    workers: int = 1,
+    may_pad: bool = True,
 ) -> list[Result]:
     """Call `run` on at most `batch_size` items at a time, and return the results in the items' order.
 
     The longest go first, so that a lack of memory shows early and `workers` threads finish together.
+    Without `may_pad`, the items of a batch all have the same length.
 
     >>> run_in_batches(lambda batch: [word.upper() for word in batch], ["a", "ccc", "bb"], batch_size=2)
     ['A', 'CCC', 'BB']
@@ -22,7 +27,9 @@ def run_in_batches(
     order = sorted(range(len(items)), key=lambda index: -len(items[index]))
     # Smaller batches are better than idle workers.
     size = max(1, min(batch_size, -(-len(items) // workers)))
-    batches = [[items[index] for index in order[at : at + size]] for at in range(0, len(order), size)]
+    ordered = [items[index] for index in order]
+    groups = [ordered] if may_pad else [list(group) for _, group in groupby(ordered, len)]
+    batches = [group[at : at + size] for group in groups for at in range(0, len(group), size)]
     if workers == 1 or len(batches) == 1:
         answers = [_run_halving(run, batch) for batch in batches]
     else:

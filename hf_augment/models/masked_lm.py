@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from itertools import accumulate
 from typing import Any, Protocol
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,9 @@ Choose = Callable[[NDArray[np.int64], NDArray[np.float32]], NDArray[np.int64]]
 _WINDOW = 128
 # In these, nothing after ``attention.output`` of the last layer mixes positions.
 _LAID_OUT_AS_BERT = ("bert", "roberta", "xlm-roberta", "camembert")
+_NO_TOKEN = -1
+# For each model, its mean embedding and every embedding's distance from that.
+_CENTRES: WeakKeyDictionary[Any, tuple[Any, Any]] = WeakKeyDictionary()
 
 
 class MaskedLM(Protocol):
@@ -40,9 +44,10 @@ class MaskedLM(Protocol):
 
 
 class EncoderMaskedLM:
-    """A transformers masked language model."""
+    """A transformers model. A token's logit gains ``closeness`` times its likeness to the hidden one."""
 
-    def __init__(self, model: ModelSource, device: str | None = None) -> None:
+    def __init__(self, model: ModelSource, closeness: float, device: str | None = None) -> None:
+        self._closeness = closeness
         self._encoder = Encoder(model, device, MASKED_LM)
 
     @property
@@ -57,42 +62,58 @@ class EncoderMaskedLM:
         return self._encoder.describe()
 
     def fill(self, texts: Sequence[str], blanks: Sequence[Sequence[Blank]], choose: Choose) -> list[int]:
-        mask = self._encoder.splitter.mask
+        splitter = self._encoder.splitter
+        mask = splitter.mask
         if mask is None:
             raise ValueError(f"The tokenizer of {self._encoder.checkpoint.label} has no mask token.")
-        windows = self.windows(texts, blanks, mask)
+        size = min(self._encoder.window, _WINDOW)
+        masked = [
+            _masked(splitter.split(text), spans, mask)
+            for text, spans in zip(texts, blanks, strict=True)
+            if spans
+        ]
+        windows = [window for ids, _ in masked for window in splitter.windows(ids, size) if mask in window]
+        hidden = np.array([token for _, tokens in masked for token in tokens], np.int64)
         firsts = [0, *accumulate(window.count(mask) for window in windows)]
 
         def read(model: Any, inputs: Inputs) -> list[NDArray[np.int64]]:
-            numbers = [np.arange(firsts[number], firsts[number + 1]) for number in inputs.numbers]
-            chosen = choose(np.concatenate(numbers), _logits(model, inputs, inputs.ids == mask))
-            return np.split(chosen, np.cumsum([len(several) for several in numbers[:-1]], dtype=np.int64))
+            by_window = [np.arange(firsts[number], firsts[number + 1]) for number in inputs.numbers]
+            numbers = np.concatenate(by_window)
+            logits = _logits(model, inputs, inputs.ids == mask)
+            known = np.flatnonzero(hidden[numbers] != _NO_TOKEN)
+            if self._closeness and len(known):
+                logits[known] += self._closeness * _cosines(model, hidden[numbers[known]])
+            return np.split(choose(numbers, logits), list(accumulate(map(len, by_window[:-1]))))
 
         return [token for chosen in self._encoder.run(read, windows) for token in chosen.tolist()]
 
-    def windows(self, texts: Sequence[str], blanks: Sequence[Sequence[Blank]], mask: int) -> list[list[int]]:
-        """What the model reads: the windows that have a blank, with one mask token for each."""
-        splitter, size = self._encoder.splitter, min(self._encoder.window, _WINDOW)
-        return [
-            window
-            for text, spans in zip(texts, blanks, strict=True)
-            if spans
-            for window in splitter.windows(_masked(splitter.split(text), spans, mask), size)
-            if mask in window
-        ]
 
-
-def _masked(pieces: Pieces, blanks: Sequence[Blank], mask: int) -> list[int]:
+def _masked(pieces: Pieces, blanks: Sequence[Blank], mask: int) -> tuple[list[int], list[int]]:
+    """The tokens with one mask for each blank, and the token that each mask hides, if it hides just one."""
     starts, ends = np.array(blanks).T
     firsts, afters = np.searchsorted(pieces.ends, starts, "right"), np.searchsorted(pieces.starts, ends)
-    ids: list[int] = []
-    done = 0
-    for first, after in zip([*firsts.tolist(), len(pieces.ids)], [*afters.tolist(), 0], strict=True):
-        # A Unigram vocabulary can spell the mask token out of a text's own characters.
-        ids += [token for token in pieces.ids[done:first] if token != mask]
-        ids.append(mask)
+    # A Unigram vocabulary can spell the mask token out of a text's own characters.
+    source = [_NO_TOKEN if token == mask else token for token in pieces.ids]
+    ids, hidden, done = [], [], 0
+    for first, after in zip(firsts.tolist(), afters.tolist(), strict=True):
+        ids += [*source[done:first], mask]
+        hidden.append(source[first] if after == first + 1 else _NO_TOKEN)
         done = max(done, first, after)
-    return ids[:-1]
+    return [token for token in ids + source[done:] if token != _NO_TOKEN], hidden
+
+
+def _cosines(model: Any, tokens: NDArray[np.int64]) -> NDArray[np.float32]:
+    """Between those tokens' embeddings and all, about their mean, with no copy of so large a table."""
+    table = model.get_input_embeddings().weight
+    if model not in _CENTRES:
+        mean = table.mean(0)
+        squares = table.norm(dim=1).float() ** 2 - 2 * (table @ mean).float() + (mean @ mean).float()
+        _CENTRES[model] = mean, squares.clamp(min=1e-12).sqrt()
+    mean, lengths = _CENTRES[model]
+    own = table[tokens.tolist()] - mean
+    products = (own @ table.T - (own @ mean)[:, None]).float()
+    cosines: NDArray[np.float32] = (products / lengths / lengths[tokens.tolist(), None]).cpu().numpy()
+    return cosines
 
 
 def _logits(model: Any, inputs: Inputs, is_blank: Any) -> NDArray[np.float32]:

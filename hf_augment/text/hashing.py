@@ -67,19 +67,27 @@ def _hash_words(data: Bytes, offsets: Ints, folds: Folds) -> Ints:
 def _hash_texts(data: Bytes, offsets: Ints) -> Ints:
     hashes = np.zeros(len(offsets) - 1, np.int64)
     for row in range(len(hashes)):
-        hashed, is_visible = np.int64(EMPTY_HASH), False
-        for at in range(offsets[row], offsets[row + 1]):
-            byte = np.int64(data[np.uint64(at)])
-            hashed = extend(hashed, byte)
-            is_visible |= bool(byte > 32)
-        if is_visible:
-            hashes[row] = mix(hashed)
+        at, stop = offsets[row], offsets[row + 1]
+        visible = at
+        while visible < stop and data[visible] <= 32:
+            visible += 1
+        hashed = EMPTY_HASH + stop - at
+        while at + 8 <= stop:
+            eight = np.int64(0)
+            for step in range(8):
+                eight |= np.int64(data[np.uint64(at) + np.uint64(step)]) << (8 * step)
+            hashed = (hashed ^ eight) * GOLDEN
+            hashed, at = hashed ^ ((hashed >> 32) & 0xFFFFFFFF), at + 8
+        for last in range(at, stop):
+            hashed = extend(hashed, np.int64(data[last]))
+        hashes[row] = mix(hashed) if visible < stop else 0
     return hashes
 
 
 def build_index(hashes: Ints, values: Ints) -> Ints:
     """An open-addressing table of (hash, value) rows for ``look_up``. Its last row holds its mask."""
-    mask = (1 << (3 * len(hashes)).bit_length()) - 1
+    # A small table can afford to be sparse, which spares it most second probes.
+    mask = (1 << max(2 * len(hashes), 4000).bit_length()) - 1
     homes = ((hashes * GOLDEN) >> 32) & mask
     order = np.argsort(homes, kind="stable")
     ranks = np.arange(len(hashes))

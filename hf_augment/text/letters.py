@@ -47,4 +47,4 @@ def _letters(data: Bytes, offsets: Ints, kinds: Bytes, folds: Folds, bonds: Byte
             letters[3, count - 1] = extend(letters[3, count - 1], fold(point, folds))
             is_bonded = bool(bonds[point] & BONDS_FORWARD != 0 or (is_bonded and bonds_back))
         bounds[row + 1] = count
-    return letters[:, :count].copy(), bounds
+    return letters, bounds

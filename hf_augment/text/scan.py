@@ -63,15 +63,23 @@ def scan(data: Bytes, offsets: Ints, kinds: Bytes, folds: Folds, listed: Ints) -
 
     ``listed`` is an index from a word's hash to its flags.
     """
-    words = np.empty((5, len(data)), np.int64)
+    words = np.empty((5, _most_words(data) + len(offsets)), np.int64)
     bounds = np.zeros(len(offsets), np.int64)
     count = 0
     for row in range(len(offsets) - 1):
         at, stop = offsets[row], offsets[row + 1]
         pending, sigil = SENTENCE_START, -1
         while at < stop:
-            if data[at] == 32:
+            if data[np.uint64(at)] == 32:
                 at, sigil = at + 1, -1
+                continue
+            # Most words are small ASCII letters up to a space.
+            end, hashed = at, np.int64(EMPTY_HASH)
+            while end < stop and 97 <= data[np.uint64(end)] <= 122:
+                hashed, end = extend(hashed, np.int64(data[np.uint64(end)])), end + 1
+            if end < stop and data[np.uint64(end)] == 32 and sigil < 0:
+                _store(words, count, at, end, row, hashed, look_up(listed, hashed, 0) | pending)
+                at, count, pending = end + 1, count + 1, 0
                 continue
             point, after = read(data, at)
             first = kinds[point]
@@ -105,13 +113,32 @@ def scan(data: Bytes, offsets: Ints, kinds: Bytes, folds: Folds, listed: Ints) -
                     continue
                 start = sigil if sigil >= 0 and point == _CURLY else start  # As in ${name}.
                 hashed = _hash_bytes(data, start, at)
-            words[0, count], words[1, count], words[2, count] = start, at, row
-            words[3, count], words[4, count] = hashed, flags | pending
+            _store(words, count, start, at, row, hashed, flags | pending)
             # A word after markup may still open its sentence.
             pending = pending | AFTER_PUNCTUATION if first < PICTOGRAPH else 0
             count, sigil = count + 1, -1
         bounds[row + 1] = count
-    return words[:, :count].copy(), bounds
+    return words, bounds
+
+
+@inlined
+def _store(words: Ints, count: int, start: int, end: int, row: int, hashed: np.int64, flags: int) -> None:
+    at = np.uint64(count)
+    words[0, at], words[1, at], words[2, at], words[3, at], words[4, at] = start, end, row, hashed, flags
+
+
+@inlined
+def _most_words(data: Bytes) -> int:
+    """A close bound: fresh pages of memory cost as much as the scan itself."""
+    count = 0
+    for at in range(1, len(data)):
+        byte, before = data[np.uint64(at)], data[np.uint64(at - 1)]
+        count += (
+            (byte != 32)
+            & (byte & 0xC0 != 0x80)
+            & ((byte < 97) | (byte > 122) | (before | 32 < 97) | (before > 122))
+        )
+    return count
 
 
 @inlined

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Any, NamedTuple, overload
 
 import numpy as np
 
 from hf_augment.text.kernel import Bytes, Ints, inlined, kernel
+
+
+_NEVER_IN_UTF8 = np.array([0xFF], np.uint8)
 
 
 def encode(text: str) -> bytes:
@@ -94,17 +97,15 @@ class Texts(Sequence[str]):
         return texts
 
     def wrapped(self, before: str = "", after: str = "") -> Texts:
-        prefix, suffix = (np.frombuffer(encode(part), np.uint8) for part in (before, after))
+        prefix, suffix = (np.frombuffer(bytearray(encode(part)), np.uint8) for part in (before, after))
         return Texts(*_wrap(self.data, self.offsets, prefix, suffix))
 
     def tolist(self) -> list[str]:
         if self._strings is None:
-            data, spans = self.data.tobytes(), pairwise(self.offsets.tolist())
-            if data.isascii():
-                text = decode(data)
-                self._strings = [text[start:end] for start, end in spans]
-            else:
-                self._strings = [decode(data[start:end]) for start, end in spans]
+            pieces = (
+                _wrap(self.data, self.offsets, _NEVER_IN_UTF8[:0], _NEVER_IN_UTF8)[0].tobytes().split(b"\xff")
+            )
+            self._strings = [piece.decode("utf-8", "surrogatepass") for piece in pieces[:-1]]
         return self._strings
 
     def byte_positions(self, rows: Ints, characters: Ints) -> Ints:

@@ -19,6 +19,7 @@ class Words:
     def __init__(self, data: Bytes, offsets: Ints, columns: Ints, bounds: Ints, locked: int) -> None:
         self.data = data
         self.offsets = offsets
+        columns = columns[:, : bounds[-1]]
         self.starts: Ints = columns[0]
         self.ends: Ints = columns[1]
         self.rows: Ints = columns[2]

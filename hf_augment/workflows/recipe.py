@@ -49,13 +49,12 @@ def _summary(name: str, value: Any) -> Any:
         if isinstance(value, Mapping):
             return {str(key): _summary(name, item) for key, item in value.items()}
         return [_summary(name, item) for item in value] if isinstance(value, list | tuple) else _plain(value)
-    if isinstance(value, Collection) and not isinstance(value, str):
-        return f"<{len(value)} entries>"
-    if name in _DATA_SETTINGS:
-        return "<1 entry>"
+    is_collection = isinstance(value, Collection) and not isinstance(value, str)
+    if is_collection or name in _DATA_SETTINGS:
+        return f"<{len(value)} entries>" if is_collection and len(value) != 1 else "<1 entry>"
     if isinstance(value, str | os.PathLike):
         return "<a local folder>"
-    return f"<{getattr(value, '__name__', type(value).__name__)}>"
+    return f"<{getattr(value, '__name__', type(value).__name__).strip('<>')}>"
 
 
 def _code(name: str, value: Any, imports: set[str], withheld: list[str]) -> str:

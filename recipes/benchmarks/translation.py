@@ -5,8 +5,12 @@
 FOLDER holds sst2/test.jsonl and imdb/test.jsonl, each with a "text" field.
 
 Both sides translate English to German and back with the same weights, beam width, length limit and sentences,
-on all cores, after a warm-up. No row is timed twice, so no cache has seen it. The Marian model has the size of
-opus-mt-en-de and random weights, with one layer wired so that an output is as long as its input.
+on all cores, after a warm-up. No row is timed twice, so no cache has seen it. The Marian model has the size
+of opus-mt-en-de and random weights, with one layer wired to copy its input. That forces the output's length;
+it also makes Marian's chrF a check of the plumbing only, and no measure of what int8 costs.
+
+To save time the loop gets only the first of our rows; its rate does not depend on how many batches follow.
+Ours rises with the number of rows, up to `map`'s 1,000 at a time, as more sentences share a length.
 """
 
 import argparse
@@ -42,17 +46,17 @@ T5_PROMPTS = ["translate English to German: ", "translate German to English: "]
 MARIAN_VOCABULARY = 58_101
 PEER_BATCH = 32
 # The loop needs minutes for one of the longer reviews.
-MAX_CHARACTERS = 800
-# Rows for (model, texts, batched), sized so that the whole run takes about six minutes on two cores.
+MAX_CHARACTERS = 700
+# Our rows and the loop's for (model, texts, batched), sized for about six minutes in all on two cores.
 ROWS = {
-    (T5, "sst2", True): 32,
-    (T5, "imdb", True): 2,
-    (T5, "sst2", False): 4,
-    (T5, "imdb", False): 1,
-    (MARIAN, "sst2", True): 32,
-    (MARIAN, "imdb", True): 2,
-    (MARIAN, "sst2", False): 8,
-    (MARIAN, "imdb", False): 1,
+    (T5, "sst2", True): (256, 32),
+    (T5, "imdb", True): (16, 2),
+    (T5, "sst2", False): (3, 3),
+    (T5, "imdb", False): (1, 1),
+    (MARIAN, "sst2", True): (320, 32),
+    (MARIAN, "imdb", True): (32, 4),
+    (MARIAN, "sst2", False): (6, 6),
+    (MARIAN, "imdb", False): (1, 1),
 }
 
 
@@ -98,7 +102,7 @@ def by_sentence(texts: list[str], translate: Callable[[list[str]], list[str]]) -
 
 
 def best_round_trips(texts: list[str], translator: Any, num_beams: int) -> list[str]:
-    """Our back end's first hypotheses, before guards and draws: these compare like for like with the peer's."""
+    """Our back end's first hypotheses, before guards and draws: like for like with the peer's."""
 
     def round_trip(sentences: list[str]) -> list[str]:
         for hop in resolve(["en", "de", "en"], translator, Decoding(num_beams)).translators:
@@ -124,7 +128,7 @@ def timed_map(function: Any, texts: list[str], batched: bool) -> tuple[float, li
     start = time.perf_counter()
     # Left to `map`, hashing the peer's weights would count against the peer.
     mapped = rows.map(function, batched=batched, new_fingerprint="timed")
-    return len(texts) / (time.perf_counter() - start), list(mapped["text"])
+    return sum(map(len, texts)) / (time.perf_counter() - start), list(mapped["text"])
 
 
 def chrf(references: list[str], texts: list[str]) -> float:
@@ -144,17 +148,18 @@ def measure(name: str, texts: dict[str, list[str]], folder: Path, options: argpa
     unseen = {
         data: (text for text in several if len(text) <= MAX_CHARACTERS) for data, several in texts.items()
     }
-    for (model, data, batched), count in ROWS.items():
+    for (model, data, batched), counts in ROWS.items():
         if model != name:
             continue
-        rows = list(islice(unseen[data], max(1, round(count * options.scale))))
+        our_count, peer_count = (max(1, round(count * options.scale)) for count in counts)
+        rows = list(islice(unseen[data], our_count))
         our_rate, our_texts = timed_map(ours, rows, batched)
-        peer_rate, peer_texts = timed_map(peer, rows, batched)
-        best = best_round_trips(rows, translator, options.num_beams)
+        peer_rate, peer_texts = timed_map(peer, rows[:peer_count], batched)
+        best = best_round_trips(rows[:peer_count], translator, options.num_beams)
         print(
-            f"| {name} | {data} | {'batched' if batched else 'unbatched'} | {len(rows)} | {peer_rate:.3g} "
-            f"| {our_rate:.3g} | {our_rate / peer_rate:.1f}x | {chrf(peer_texts, best):.0f} "
-            f"| {chrf(peer_texts, our_texts):.0f} |",
+            f"| {name} | {data} | {'batched' if batched else 'unbatched'} | {len(peer_texts)}, {len(rows)} "
+            f"| {peer_rate:.0f} | {our_rate:.0f} | {our_rate / peer_rate:.1f}x | {chrf(peer_texts, best):.0f} "
+            f"| {chrf(peer_texts, our_texts[:peer_count]):.0f} |",
             flush=True,
         )
     clear_cache()
@@ -177,8 +182,9 @@ def main() -> None:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     logging.getLogger("hf_augment").setLevel(logging.ERROR)
-    print(f"Beam width {options.num_beams}, {torch.get_num_threads()} threads. chrF is against the loop.\n")
-    print("| Model | Texts | map | Rows | Loop, rows/s | Ours, rows/s | Ratio | chrF, best | chrF, output |")
+    print(f"Beam width {options.num_beams}, {torch.get_num_threads()} threads.")
+    print("Rates are in characters a second, and chrF is against the loop's output.\n")
+    print("| Model | Texts | map | Rows (loop, ours) | Loop | Ours | Ratio | chrF, best | chrF, output |")
     print("| --- | --- | --- | --- | --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
         # The conversions of throw-away models do not belong in the user's cache.

@@ -8,7 +8,7 @@ from nltk.corpus import wordnet
 from lexicon.forms import plural_share, readings, spellings
 from lexicon.natural import keys
 from lexicon.offence import is_about_identity, is_offensive
-from lexicon.senses import Links, broader_senses, narrower_senses, related_lemmas, same_sense, sense_shares
+from lexicon.senses import Links, broader_senses, narrower_senses, related_lemmas, same_sense
 from lexicon.sources import read_lines
 from lexicon.usage import Similarity
 from lexicon.words import capital_rarity, valence, zipf
@@ -92,12 +92,14 @@ def synonyms(lemma: str, kind: str) -> dict[str, float]:
 
 
 def _kinds(lemma: str, kind: str, links: Links) -> dict[str, float]:
-    if reviewed().get((lemma, kind)) == [] or not sense_shares(lemma, kind):
+    if reviewed().get((lemma, kind)) == []:
         return {}
     return {
         other: suited * own * nearness * similarity
         for other, suited, own, nearness, similarity in _relatives(lemma, kind, links)
-        if suited >= 0.5 and own >= 0.5 and similarity >= 0.4
+        if min(suited, own) >= 0.55
+        and similarity >= 0.56 - 0.13 * nearness
+        and reviewed().get((other, kind)) != []
     }
 
 

@@ -18,7 +18,7 @@ _RAREST_KEY = 2.3
 _RAREST_FORM = 2.1
 _MOST_CANDIDATES = 12
 # A candidate must suit this share of the word's likely readings in a place.
-_AGREEMENT = 0.8
+_AGREEMENT = 0.85
 _AFTER_ARTICLE = {"VB": 0.02, "VBZ": 0.02, "VBD": 0.02, "VBG": 0.5, "VBN": 0.5}
 # How likely each tag is in a place, against its likelihood anywhere.
 _PLACES = {

@@ -30,7 +30,7 @@ def is_offensive_sense(sense: Synset) -> bool:
 
 
 @cache
-def _listed() -> frozenset[str]:
+def listed_words() -> frozenset[str]:
     profanity = (files("better_profanity") / "profanity_wordlist.txt").read_text(encoding="utf-8")
     more = (word for line in read_lines("offensive.txt") for word in line.split())
     return frozenset(" ".join(parts(entry)) for entry in (*profanity.splitlines(), *more))
@@ -38,7 +38,7 @@ def _listed() -> frozenset[str]:
 
 @cache
 def _is_offensive_lemma(text: str) -> bool:
-    if text in _listed():
+    if text in listed_words():
         return True
     lemmas = [lemma for joint in "_-" for lemma in wordnet.lemmas(text.replace(" ", joint))]
     # "boy" and "tool" have offensive senses too, but are attested in harmless ones.

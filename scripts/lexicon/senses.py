@@ -37,7 +37,11 @@ def _steps(step: Callable[[Synset], list[Synset]], sense: Synset) -> Iterator[tu
 
 
 def broader_senses(sense: Synset) -> Iterator[tuple[Synset, float]]:
-    return _steps(Synset.hypernyms, sense)
+    # The nouns at the top of the hierarchy ("event", "location") read as nonsense in a word's place.
+    steps = _steps(Synset.hypernyms, sense)
+    return (
+        (broader, nearness) for broader, nearness in steps if sense.pos() != "n" or broader.min_depth() >= 5
+    )
 
 
 def narrower_senses(sense: Synset) -> Iterator[tuple[Synset, float]]:

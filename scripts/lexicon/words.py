@@ -95,6 +95,12 @@ def capital_rarity(word: str) -> float:
     return capitalised / ranks.get(word, unranked)
 
 
+def is_ordinary_word(word: str) -> bool:
+    """Whether a name is also common in lower case: "bill" and "turkey" are, "john" and "berlin" are not."""
+    uses = sum(lemma.count() for lemma in wordnet.lemmas(word) if lemma.name().islower())
+    return uses >= 3 or (word in _token_ranks() and capital_rarity(word) > 0.17)
+
+
 @cache
 def may_be_name(word: str) -> bool:
     """Whether the word, with a capital, can be a person, a place, a brand or an acronym."""

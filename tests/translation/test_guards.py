@@ -20,7 +20,7 @@ FAULTS = {
     "word loop": "I did not get the 3 parcels that X1 sent last week week week.",
     "phrase loop": "I did not get the 3 parcels that X1 sent last week last week.",
     "too short": "Not the 3 parcels X1.",
-    "too long": "I did not get the 3 parcels that X1 sent last week, as was mentioned in an earlier message to you.",
+    "too long": "I did not get the 3 parcels that X1 sent last week, as I said in an earlier message to you.",
     "unrelated": "You should never buy 3 of my old bicycles from X1 now.",
 }
 

@@ -21,6 +21,7 @@ from hf_augment.models.translation.engines import CTranslate2Engine, Transformer
 from hf_augment.models.translation.families import Prompt, encode
 from hf_augment.models.translation.protocol import Decoding
 from hf_augment.models.translation.seq2seq import Seq2SeqTranslator
+from hf_augment.testing import check_augmenter
 from tests import tiny_models
 from tests.translation.helpers import BAKERY, SENTENCES, meaning
 
@@ -49,8 +50,6 @@ def assert_paraphrases(augmenter):
 
 
 def test_the_contract_holds_with_marian(marians):
-    from hf_augment.testing import check_augmenter
-
     check_augmenter(BackTranslation(translator=marians))
 
 

@@ -1,9 +1,14 @@
+from unittest import mock
+
 import pytest
 
 from hf_augment import BackTranslation, DeepBT
 from hf_augment.methods.translation import route
 from hf_augment.models.loading import Checkpoint, ModelUnavailableError
+from hf_augment.models.translation.engines import CTranslate2Engine
 from hf_augment.models.translation.marian import marian_model
+from hf_augment.models.translation.protocol import Decoding
+from hf_augment.models.translation.seq2seq import Seq2SeqTranslator
 
 
 def downloaded(name):
@@ -32,6 +37,30 @@ def test_a_hub_that_cannot_be_reached_is_an_error_and_no_reason_to_bridge(monkey
     monkeypatch.setattr(route, "Checkpoint", refuse)
     with pytest.raises(ModelUnavailableError, match=r"Cannot translate de to fr.*opus-mt-de-fr.*translator="):
         BackTranslation("fr", language="de")("Guten Morgen.")
+
+
+def test_int8_gives_a_sentence_the_same_hypotheses_in_any_company():
+    translator = Seq2SeqTranslator(Checkpoint(downloaded("google/flan-t5-base")), "en", "de", Decoding())
+    texts = [
+        "The plot is dull and slow.",
+        "The cast is warm and fun.",
+        "A leaden , joyless bore .",
+        "Sadly limp.",
+    ]
+    scores = []
+    search = CTranslate2Engine.search
+
+    def scored(engine, sources, *settings):
+        batch = [engine.tokenizer.convert_ids_to_tokens(source) for source in sources]
+        scores.extend(
+            tuple(one.log_probs) for one in engine.translator.score_batch(batch, [["▁Der"]] * len(batch))
+        )
+        return search(engine, sources, *settings)
+
+    with mock.patch.object(CTranslate2Engine, "search", scored):
+        assert translator.translate(texts) == [translator.translate([text])[0] for text in texts]
+    # Scores show a difference long before the wording does.
+    assert sorted(scores[: len(texts)]) == sorted(scores[len(texts) :])
 
 
 def test_flan_t5_paraphrases_through_german_and_its_russian_is_rejected():

@@ -13,6 +13,7 @@ class TransformersEngine:
     """`generate`, on whatever device the model is."""
 
     workers = 1
+    may_pad = True
 
     def __init__(self, model: Any) -> None:
         self.model = model
@@ -47,6 +48,9 @@ class TransformersEngine:
 
 class CTranslate2Engine:
     """A converted model on the CPU, which runs `workers` batches at once on `threads` threads each."""
+
+    # Padding shifts sums by a rounding error, which int8 blows up until it changes one sentence in five.
+    may_pad = False
 
     def __init__(
         self, folder: Path, tokenizer: Any, workers: int = 1, threads: int = 1, compute_type: str = "int8"

@@ -73,7 +73,7 @@ class Seq2SeqTranslator:
                 for hypotheses, limit in zip(found, limits, strict=True)
             ]
 
-        return run_in_batches(search, sentences, self.decoding.batch_size, engine.workers)
+        return run_in_batches(search, sentences, self.decoding.batch_size, engine.workers, engine.may_pad)
 
     def _engine(self, alone: bool) -> CTranslate2Engine | TransformersEngine:
         if not (folder := self._converted_folder()):

@@ -1,0 +1,123 @@
+"""Which of a model's tokens may fill a blank, and the draw among them."""
+
+from __future__ import annotations
+
+import functools
+import unicodedata
+from collections.abc import Mapping, Sequence
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from hf_augment.text import flags
+from hf_augment.text.kernel import Floats, Ints, Mask
+from hf_augment.text.protection import Protection
+from hf_augment.text.texts import Texts
+from hf_augment.text.words import Words
+
+# Stands for a token where no word is allowed.
+NONE = -1
+
+# Vocabularies hold every letter and most pairs of Latin letters, few of which are words.
+_WORD = regex.compile(r"\p{Han}+|\p{Latin}[\p{Latin}\p{M}]{2,}|[^\P{L}\p{Latin}][\p{L}\p{M}]+")
+_KIND, _IS_CAPITALISED, _BARRED = 0, 1, slice(2, None)
+
+
+class Fillers:
+    """The whole content words of a vocabulary, less those that are protected or offensive."""
+
+    def __init__(
+        self, vocabulary: Mapping[int, str], protections: Sequence[Protection], language: str
+    ) -> None:
+        self._polarities = _polarities() if language == "en" else {}
+        plain = {
+            token: word
+            for token, word in vocabulary.items()
+            if _WORD.fullmatch(word) and word[1:] == word[1:].lower() and word.lower() not in _offensive()
+        }
+        spellings = Texts.of(plain.values())
+        is_free = np.ones(len(plain), bool)
+        for protection in protections:
+            words = protection.words(spellings)
+            is_free &= words.per_row(words.having(flags.PROTECTED_BY_DEFAULT | flags.KEPT | flags.STOP)) == 0
+        self._tokens = np.array(list(plain), np.int64)[is_free]
+        self._words = {token: plain[token] for token in self._tokens.tolist()}
+        self._kind_numbers: dict[tuple[str, int], int] = {}
+        self._root_numbers: dict[str, int] = {}
+        described = [
+            (
+                self._kind_numbers.setdefault(self._kind(word), len(self._kind_numbers)),
+                word != word.lower(),
+                self._root_numbers.setdefault(_root(word), len(self._root_numbers)),
+            )
+            for word in self._words.values()
+        ]
+        self._kinds, self._capitalised, self._roots = np.array(described, np.int32).reshape(-1, 3).T.copy()
+
+    def slots(self, words: Words, picked: Ints, inserting: Mask) -> Ints:
+        """What ``draw`` must know about the blank at, or after, each picked word."""
+        rows = words.rows[picked]
+        before = np.maximum(picked - 1, words.bounds[rows])
+        after = np.minimum(picked + 1, words.bounds[rows + 1] - 1)
+        slots = []
+        for is_new, *nearby in zip(
+            inserting.tolist(), *map(words.strings, (picked, before, after)), strict=True
+        ):
+            script, polarity = self._kind(nearby[0])
+            kind = self._kind_numbers.get((script, 0 if is_new else polarity), NONE)
+            is_capitalised = not is_new and nearby[0] != nearby[0].lower()
+            slots.append(
+                [kind, is_capitalised, *(self._root_numbers.get(_root(word), NONE) for word in nearby)]
+            )
+        return np.array(slots, np.int64)
+
+    def draw(
+        self, slots: Ints, logits: NDArray[np.float32], chances: Floats, top_k: int, temperature: float
+    ) -> Ints:
+        """A token for each slot, or ``NONE``."""
+        chosen = np.full(len(slots), NONE)
+        for blank, slot in enumerate(slots):
+            allowed = (self._kinds == slot[_KIND]) & (self._capitalised <= slot[_IS_CAPITALISED])
+            for root in slot[_BARRED].tolist():
+                allowed &= self._roots != root
+            tokens = self._tokens[allowed]
+            if len(tokens):
+                chosen[blank] = tokens[_sample(logits[blank, tokens], chances[blank], top_k, temperature)]
+        return chosen
+
+    def spellings(self, tokens: Ints) -> Texts:
+        return Texts.of("" if token == NONE else self._words[token] for token in tokens.tolist())
+
+    def _kind(self, word: str) -> tuple[str, int]:
+        """A word gives way only to one of the same script and sentiment."""
+        return unicodedata.name(word[0], "").partition(" ")[0], self._polarities.get(word.lower(), 0)
+
+
+def _sample(logits: NDArray[np.float32], chance: float, top_k: int, temperature: float) -> Any:
+    # In order of token, not of likelihood, so that a near tie within the top changes nothing.
+    top = np.sort(np.argpartition(-logits, min(top_k, len(logits)) - 1)[:top_k])
+    totals = np.exp((logits[top].astype(np.float64) - logits[top].max()) / temperature).cumsum()
+    return top[np.searchsorted(totals[:-1], chance * totals[-1], "right")]
+
+
+def _root(word: str) -> str:
+    """Without case, accents or a final "s", none of which makes a new word."""
+    decomposed = unicodedata.normalize("NFD", word.casefold().removesuffix("s"))
+    return "".join(character for character in decomposed if not unicodedata.combining(character))
+
+
+@functools.cache
+def _polarities() -> dict[str, int]:
+    """1 or -1 for each English word in the VADER lexicon (Hutto and Gilbert, 2014)."""
+    lines = (files("vaderSentiment") / "vader_lexicon.txt").read_text(encoding="utf-8").splitlines()
+    rated = (line.split("\t") for line in lines)
+    return {word: 1 if float(valence) > 0 else -1 for word, valence, *_ in rated}
+
+
+@functools.cache
+def _offensive() -> frozenset[str]:
+    listed = (files("better_profanity") / "profanity_wordlist.txt").read_text(encoding="utf-8").splitlines()
+    return frozenset(word + ending for word in listed for ending in ("", "s", "es"))

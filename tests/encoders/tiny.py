@@ -1,0 +1,86 @@
+"""Encoders with random weights and small vocabularies, built in an instant.
+
+Each function gives a (model, tokenizer) pair, which ``model=`` takes as it is; ``saved`` makes it a folder.
+"""
+
+import string
+from pathlib import Path
+
+import torch
+import transformers
+
+WORDS = """
+the a an and of to in on at near every is was it we they but very not never no nicht kein what why two
+small little large bakery shop station sells offers wonderful good great lovely bad awful bread morning evening
+quiet office stock cables film movie story train kettle works table window garden river music letter cafe
+brot haus laden shit хлеб дом Paris Garden Haus USB 42
+""".split()  # noqa: SIM905
+POSITIONS = 48
+# Wide weights make attention uneven, so that words are far from tied.
+_SHAPE = {
+    "hidden_size": 32,
+    "num_hidden_layers": 3,
+    "num_attention_heads": 4,
+    "intermediate_size": 64,
+    "initializer_range": 0.3,
+}
+
+
+def bert(
+    auto_class="AutoModelForMaskedLM", *, words=WORDS, cased=False, seed=0, model_type="bert", **options
+):
+    """``model_type`` may be any architecture that can read WordPiece tokens."""
+    letters = string.ascii_letters + string.digits
+    tokens = [
+        "[PAD]",
+        "[UNK]",
+        "[CLS]",
+        "[SEP]",
+        "[MASK]",
+        *words,
+        *letters,
+        *string.punctuation,
+        *"好书茶不",
+    ]
+    tokens += ["##" + piece for piece in (*letters, "ing", "ness")]
+    vocabulary = {token: number for number, token in enumerate(dict.fromkeys(tokens))}
+    tokenizer = transformers.BertTokenizer(vocabulary, do_lower_case=not cased, model_max_length=POSITIONS)
+    options = {"max_position_embeddings": POSITIONS, **options}
+    return _model(auto_class, model_type, tokenizer, seed, options), tokenizer
+
+
+def roberta(auto_class="AutoModelForMaskedLM", *, seed=0):
+    """Its tokenizer states no length limit, and two of its positions are not for text."""
+    from tokenizers.pre_tokenizers import ByteLevel
+
+    spelled = ["Ġ" + word for word in WORDS if word.isascii()] + ["ing", "ness"]
+    merges = {(word[:at], word[at]): None for word in spelled for at in range(1, len(word))}
+    tokens = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *sorted(ByteLevel.alphabet()), *map("".join, merges)]
+    vocabulary = {token: number for number, token in enumerate(dict.fromkeys(tokens))}
+    tokenizer = transformers.RobertaTokenizer(vocabulary, list(merges))
+    options = {"max_position_embeddings": POSITIONS + 2}
+    return _model(auto_class, "roberta", tokenizer, seed, options), tokenizer
+
+
+def saved(pair, folder):
+    for part in pair:
+        part.save_pretrained(folder)
+    return Path(folder)
+
+
+def favouring(pair, *tokens):
+    """Makes those tokens by far the likeliest everywhere, the first most of all."""
+    model, tokenizer = pair
+    with torch.no_grad():
+        for rank, token in enumerate(tokens):
+            model.get_output_embeddings().bias[tokenizer.get_vocab()[token]] = 100 * (len(tokens) - rank)
+    return pair
+
+
+def _model(auto_class, model_type, tokenizer, seed, options):
+    config = transformers.AutoConfig.for_model(
+        model_type, vocab_size=len(tokenizer), pad_token_id=tokenizer.pad_token_id, **_SHAPE, **options
+    )
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        return getattr(transformers, auto_class).from_config(config).eval()
