@@ -1,5 +1,10 @@
 """Every exported augmenter, found by discovery, with what it needs to run without a download."""
 
+import atexit
+import functools
+import shutil
+import tempfile
+
 import hf_augment
 from hf_augment import Augmenter, edits
 from tests.encoders import tiny
@@ -7,6 +12,13 @@ from tests.encoders import tiny
 
 def reword(texts, source, target):
     return [text.replace("the ", "that ") for text in texts]
+
+
+@functools.cache
+def encoder_folder():
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder)
+    return tiny.saved(tiny.bert(), folder)
 
 
 def exported():
@@ -25,8 +37,8 @@ def build(cls, **settings):
     needs = {
         "BackTranslation": lambda: {"pivot": "de", "translator": reword},
         "DeepBT": lambda: {"pivots": ["ru", "de"], "translator": reword},
-        "AttentionEDA": lambda: {"model": tiny.bert()},
-        "ContextualWords": lambda: {"model": tiny.bert()},
+        "AttentionEDA": lambda: {"model": encoder_folder()},
+        "ContextualWords": lambda: {"model": encoder_folder()},
         "Compose": lambda: {"augmenters": [hf_augment.EDA(), edits.TfidfInsertion(p=0.5)]},
         "OneOf": lambda: {
             "augmenters": [hf_augment.EDA(), hf_augment.BackTranslation("de", translator=reword)]

@@ -14,9 +14,21 @@ REVIEWS = [
     "This is a great chair for long days at the office.",
 ]
 
+GERMAN = [
+    "Das Essen war leider nicht besonders gut.",
+    "Wir haben sehr lange auf den Kellner gewartet.",
+    "Ich würde dieses Hotel jedem empfehlen.",
+    "Die Lieferung kam schneller als erwartet.",
+    "Der Akku hält nicht einmal einen ganzen Tag.",
+    "Mit dem Preis bin ich sehr zufrieden.",
+]
+
+_WORDS = """
+the a good movie Movies GREAT dog sofa note not never don't n't 's It is Who Jennifer Portugal New York
+café Straße naïve привет किताब 한국어 我不 ไทย 250 3.12.4 $1,299.50 @bob #tag {name} [x] <br/> &amp;
+"""
 _PIECES = [
-    *"the a good movie Movies GREAT dog sofa note not never don't n't 's It is Who Jennifer Portugal New York".split(),
-    *"café Straße naïve привет किताब 한국어 我不 ไทย 250 3.12.4 $1,299.50 @bob #tag {name} [x] <br/> &amp;".split(),
+    *_WORDS.split(),
     *[
         "https://example.org/a?b=1",
         "me@example.org",

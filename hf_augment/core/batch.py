@@ -49,7 +49,7 @@ class Named(NamedTuple):
     """An answer that also names the method used on each row, for the ``aug_method`` column."""
 
     answer: Sequence[str] | Edits
-    methods: Sequence[str]
+    methods: Sequence[str | None]
 
 
 Answer = Sequence[str] | Edits | Named

@@ -122,7 +122,8 @@ class OneOf(Combinator):
         choices = np.searchsorted(totals / totals[-1], uniform(batch.keys, 0), "right")
         groups = [(position, np.flatnonzero(choices == position)) for position in set(choices.tolist())]
         parts = [(rows, self.run_child(position, batch.take(rows))) for position, rows in groups]
-        return Named(*Rewritten.merge(batch.texts, parts))
+        texts, methods = Rewritten.merge(batch.texts, parts)
+        return Named(texts, methods)
 
 
 class Lambda(Augmenter):

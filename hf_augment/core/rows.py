@@ -181,7 +181,7 @@ class PandasFrame(Rows):
 
 def view(data: Any, column: str | None, is_tokenised: bool) -> Rows:
     """``column`` and ``is_tokenised`` tell one row of a plain mapping from a batch."""
-    form = _form(type(data))
+    form = _form(data.__class__)
     if form in ("LazyRow", "LazyBatch"):
         return Lazy(data, form == "LazyBatch")
     if isinstance(data, Mapping) and form != "DatasetDict":
@@ -203,14 +203,14 @@ def view(data: Any, column: str | None, is_tokenised: bool) -> Rows:
 
 def whole(data: Any, column: str | None, is_tokenised: bool) -> Rows:
     """Like ``view``, and it also takes all the rows of a ``Dataset``."""
-    form = _form(type(data))
+    form = _form(data.__class__)
     if form in ("DatasetDict", "IterableDataset"):
         raise TypeError(f"Expected one Dataset of training rows, such as data['train'], not a {form}.")
     return ArrowTable(data.with_format("arrow")[:]) if form == "Dataset" else view(data, column, is_tokenised)
 
 
 @functools.cache
-def _form(cls: type) -> str:
+def _form(cls: Any) -> str:
     """Names the class without importing its library, which takes seconds."""
     for base in cls.__mro__:
         library = base.__module__.partition(".")[0]
@@ -224,7 +224,8 @@ def _form(cls: type) -> str:
 def _is_batch(data: Mapping[str, Any], column: str | None, is_tokenised: bool) -> bool:
     if not all(isinstance(values, list | tuple) or getattr(values, "ndim", 0) for values in data.values()):
         return False
-    if not is_tokenised:
+    # Undeclared tokens must not pass for a batch of one-word texts.
+    if not is_tokenised and not (column in (None, "tokens") and "tokens" in data and "text" not in data):
         return True
     tokens = data.get(column or "tokens", next(iter(data.values()), ()))
     return len(tokens) > 0 and not isinstance(tokens[0], str)

@@ -122,7 +122,9 @@ class ContractContractions(Contractions):
 
     pattern = re.compile(
         rf"{_START}(?:(?P<auxiliary>{'|'.join(_NEGATED)})(?: |(?<=can))not{_END}(?! only)"
-        rf"|(?P<host>{'|'.join(_HOSTS)}) (?P<verb>{'|'.join(_SUBJECTS)}){_END}(?! n['’]t){_NEXT})",
+        rf"|(?P<host>{'|'.join(_HOSTS)}) (?P<verb>{'|'.join(_SUBJECTS)}){_END}(?! n['’]t)"
+        # "She won't", not "she'll not".
+        rf"(?:(?<= am)|(?! not{_END})){_NEXT})",
         re.IGNORECASE | re.ASCII,
     )
 

@@ -22,7 +22,7 @@ class Mention(NamedTuple):
     row: int
     start: int
     end: int
-    thing: Hashable
+    thing: Any
 
 
 class MentionEdit(Edit):

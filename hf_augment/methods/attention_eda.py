@@ -43,6 +43,7 @@ class AttentionEDA(FourOperations):
     It also takes ``EDA``'s ``operations``, ``senses`` and ``lexicon``.
 
     >>> AttentionEDA("google/bert_uncased_L-2_H-128_A-2", k=1, operations="delete")("Fine soup, not hot.")
+    'Fine, not hot.'
     """
 
     def __init__(

@@ -40,7 +40,7 @@ class FourOperations(Edit):
         if not self.operations:
             raise ValueError(f"operations= needs at least one of {', '.join(map(repr, OPERATIONS))}.")
         self.senses = check.one_of("senses", senses, ("frequent", "all"))
-        lexical = {"senses": senses, "lexicon": lexicon, "language": self.language}
+        lexical: dict[str, Any] = {"senses": senses, "lexicon": lexicon, "language": self.language}
         builders: dict[str, Callable[[], WordEdit]] = {
             "synonym": lambda: ChangeSynonym(**lexical),
             "insert": lambda: RandomInsertion(**lexical),
@@ -85,7 +85,8 @@ class EDA(FourOperations):
             choice over every sense.
         lexicon: Your own synonyms: each word's list, or its mapping from synonym to weight.
 
-    >>> EDA(operations=["swap"])("Not bad at $20: really quiet!")
+    >>> EDA(operations=["synonym"])("Movies are not cheap at $20.")
+    'Films are not cheap at $20.'
     """
 
     def __init__(

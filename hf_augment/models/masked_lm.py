@@ -90,7 +90,7 @@ class EncoderMaskedLM:
 
 def _masked(pieces: Pieces, blanks: Sequence[Blank], mask: int) -> tuple[list[int], list[int]]:
     """The tokens with one mask for each blank, and the token that each mask hides, if it hides just one."""
-    starts, ends = np.array(blanks).T
+    starts, ends = (np.array(edges) for edges in zip(*blanks, strict=True))
     firsts, afters = np.searchsorted(pieces.ends, starts, "right"), np.searchsorted(pieces.starts, ends)
     # A Unigram vocabulary can spell the mask token out of a text's own characters.
     source = [_NO_TOKEN if token == mask else token for token in pieces.ids]

@@ -47,7 +47,7 @@ class EncoderScorer:
         memo, lock = per_process("scores", _new_memo)
         key = (self._encoder.state(), self._method)
         with lock:
-            known = {text: memo.get((key, text)) for text in texts}
+            known: dict[str, Any] = {text: memo.get((key, text)) for text in texts}
         missing = [text for text, scored in known.items() if scored is None]
         known.update(zip(missing, self._compute(missing), strict=True))
         with lock:
@@ -126,7 +126,7 @@ def _visit_attention(model: Any, inputs: Inputs, visit: Callable[[Any], None]) -
 
     def take(module: Any, arguments: Any, output: Any) -> Any:
         nonlocal layers_left
-        shape = getattr(output[1], "shape", ()) if isinstance(output, tuple) and len(output) > 1 else ()
+        shape: Any = getattr(output[1], "shape", ()) if isinstance(output, tuple) and len(output) > 1 else ()
         if len(shape) != 4 or (shape[0], *shape[2:]) != (rows, width, width):
             return output
         visit(output[1].mean(1).float())

@@ -27,10 +27,10 @@ _NOT_PROSE = regex.compile(r"(?<!\S)(?=[!-~]*?[@#$/_=|<>\d])[!-~]+")
 _RELATIVES = [
     frozenset(group.split())
     for group in (
-        "en pcm", "de lb", "nl af fy", "no nn da sv", "is fo", "fr wa oc ht gcf gcr", "es gl ca an ext oc", "pt gl",
-        "it vec lij", "hr bs sr sl", "cs sk", "ru uk be", "bg mk sr", "lv ltg", "tr az crh tk", "tt ba", "kk ky",
-        "uz uzs fa", "ku sdh fa", "ar ary arz", "he hbo", "el grc", "hi mr ne sa gom ur", "bn as", "zh yue wuu",
-        "id ms jv ace", "tl bcl", "zu xh", "st nso",
+        "en pcm", "de lb", "nl af fy", "no nn da sv", "is fo", "fr wa oc ht gcf gcr", "es gl ca an ext oc",
+        "pt gl", "it vec lij", "hr bs sr sl", "cs sk", "ru uk be", "bg mk sr", "lv ltg", "tr az crh tk",
+        "tt ba", "kk ky", "uz uzs fa", "ku sdh fa", "ar ary arz", "he hbo", "el grc", "hi mr ne sa gom ur",
+        "bn as", "zh yue wuu", "id ms jv ace", "tl bcl", "zu xh", "st nso",
     )
 ]  # fmt: skip
 # The model's answers for gibberish and for "lorem ipsum".

@@ -65,7 +65,9 @@ def wordnet_lexicon(language: str, wordnet: Any = None) -> dict[str, list[str]]:
     Its words are dictionary forms, so an inflected word gets no synonym.
     """
     if wordnet is None:
-        from nltk.corpus import wordnet
+        import nltk.corpus
+
+        wordnet = nltk.corpus.wordnet
 
     synonyms: dict[str, set[str]] = {}
     for synset in wordnet.all_synsets():

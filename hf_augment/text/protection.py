@@ -70,7 +70,8 @@ class Protection:
             columns, bounds = scan(texts.data, texts.offsets, *character_tables(), self._listed)
             words = texts.scans[self] = Words(texts.data, texts.offsets, columns, bounds, self.locked)
             for pattern, flag in self._patterns.items():
-                _mark(words, *_matches([pattern], texts)[1:], flag)
+                _, starts, ends = _matches([pattern], texts)
+                _mark(words, starts, ends, flag)
             if self._user_patterns or texts.anchors:
                 _mark(words, *self.kept_spans(texts)[1:], flags.KEPT)
             add_context(words.flags, words.starts, bounds, texts.data, self.locked)

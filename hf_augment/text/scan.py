@@ -149,11 +149,11 @@ def _word(
     lowest = IDEOGRAPH if any_script else MARK
     opens_upper = kinds[read(data, at)[0]] == UPPER
     hashed = part = np.int64(EMPTY_HASH)
-    flags, parts, uppers, has_lower, last = 0, 0, 0, False, LOWER
+    flags, parts, uppers, has_lower, last = 0, 0, 0, False, np.int64(LOWER)
     while at < stop:
         byte = np.int64(data[np.uint64(at)])
         if 97 <= byte <= 122:
-            hashed, part, has_lower, last = extend(hashed, byte), extend(part, byte), True, LOWER
+            hashed, part, has_lower, last = extend(hashed, byte), extend(part, byte), True, np.int64(LOWER)
             at += 1
             continue
         if byte == 32:

@@ -45,7 +45,8 @@ class Edits(NamedTuple):
         if len(parts) < 2:
             return parts[0] if parts else cls.of(Texts.blank(0), ())
         rows, starts, ends, replacements = zip(*parts, strict=True)
-        return cls(*map(np.concatenate, (rows, starts, ends)), Texts.concatenate(replacements))
+        join = np.concatenate
+        return cls(join(rows), join(starts), join(ends), Texts.concatenate(replacements))
 
     def only(self, kept: Mask) -> Edits:
         if kept.all():

@@ -11,7 +11,6 @@ import numpy as np
 
 from hf_augment.text.kernel import Bytes, Ints, inlined, kernel
 
-
 _NEVER_IN_UTF8 = np.array([0xFF], np.uint8)
 
 

@@ -59,8 +59,10 @@ def augment(
     >>> augment(reviews, EDA(), n=2)[:]["aug_method"]
     [None, 'EDA', 'EDA']
     """
-    listed = list(augmenters) if isinstance(augmenters, list | tuple) else [augmenters]
-    if not [checked(augmenter) for augmenter in listed]:
+    listed = [
+        checked(each) for each in (augmenters if isinstance(augmenters, list | tuple) else [augmenters])
+    ]
+    if not listed:
         raise ValueError("augment needs at least one augmenter.")
     if isinstance(n, bool) or not (n == 0 or check.positive("n", n) <= MOST_COPIES):
         raise ValueError(f"n= must be a number from 0 to {MOST_COPIES}, not {n!r}.")

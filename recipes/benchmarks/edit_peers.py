@@ -78,7 +78,7 @@ def nlpaug(training: list[str]) -> dict[str, Peer]:
             "TfidfSubstitution": words.TfIdfAug(folder, "substitute", **share),
             "RandomSwapQwerty": characters.KeyboardAug(**one_letter),
             "OCRSlip": characters.OcrAug(**one_letter),
-            "ShuffleSentences": sentences.RandomSentAug(mode="random", aug_p=SHARE, aug_max=None),
+            "ShuffleSentences": sentences.RandomSentAug(aug_p=SHARE, aug_max=None),
         }
     return {
         name: lambda texts, peer=peer: [peer.augment(text)[0] for text in texts]

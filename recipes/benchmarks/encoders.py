@@ -134,8 +134,9 @@ def masked_table(model: str, jobs: dict[tuple[str, float, str], list[str]], peer
         answer = subprocess.run(command, input=json.dumps(job), stdout=subprocess.PIPE, text=True, check=True)
         peer_rate, masked = json.loads(answer.stdout.splitlines()[-1])
         print(
-            f"| {data} | {share} | {equal} | {len(texts)} | {masked / len(texts):.1f} | {changed / len(texts):.1f} "
-            f"| {peer_rate:.3g} | {our_rate:.3g} | {our_rate / peer_rate:.1f}x |",
+            f"| {data} | {share} | {equal} | {len(texts)} | {masked / len(texts):.1f} "
+            f"| {changed / len(texts):.1f} | {peer_rate:.3g} | {our_rate:.3g} "
+            f"| {our_rate / peer_rate:.1f}x |",
             flush=True,
         )
 

@@ -158,8 +158,8 @@ def measure(name: str, texts: dict[str, list[str]], folder: Path, options: argpa
         best = best_round_trips(rows[:peer_count], translator, options.num_beams)
         print(
             f"| {name} | {data} | {'batched' if batched else 'unbatched'} | {len(peer_texts)}, {len(rows)} "
-            f"| {peer_rate:.0f} | {our_rate:.0f} | {our_rate / peer_rate:.1f}x | {chrf(peer_texts, best):.0f} "
-            f"| {chrf(peer_texts, our_texts[:peer_count]):.0f} |",
+            f"| {peer_rate:.0f} | {our_rate:.0f} | {our_rate / peer_rate:.1f}x "
+            f"| {chrf(peer_texts, best):.0f} | {chrf(peer_texts, our_texts[:peer_count]):.0f} |",
             flush=True,
         )
     clear_cache()

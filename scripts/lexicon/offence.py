@@ -60,6 +60,6 @@ def is_offensive(text: str) -> bool:
 
 @cache
 def is_about_identity(lemma: str) -> bool:
-    """Whether a word may name people by sexuality, race, faith or disability: its near-synonyms give offence."""
+    """Whether a word may name people by sexuality, race, faith or disability. Near-synonyms give offence."""
     senses = [sense for kind in "na" for sense in wordnet.synsets(lemma, kind)[:1]]
     return any(_IDENTITY.search(" ".join([sense.definition(), *sense.lemma_names()])) for sense in senses)

@@ -1,4 +1,4 @@
-"""Facts about one written word: how common it is, how it sounds, whether it is a name or must be left alone."""
+"""Facts about one written word: how common it is, how it sounds, whether it is a name or is protected."""
 
 import json
 import re

@@ -19,6 +19,7 @@ from tests.callback.harness import (
     tokenised,
     tokenize,
 )
+from tests.samples import GERMAN
 
 
 def assert_refused(run, message, error=ValueError):
@@ -134,9 +135,7 @@ def test_a_transform_whose_column_was_removed():
 
 
 def test_text_in_another_language():
-    train = tokenised(
-        [f"Der Zug ist heute nicht pünktlich, und wir warten auf dem Gleis {n}." for n in range(40)]
-    )
+    train = tokenised([f"{text} {n}" for n in range(7) for text in GERMAN])
     assert_refused(Run(train, AugmentCallback(Marking(), dataset=train)), "language='de'")
 
 

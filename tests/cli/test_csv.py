@@ -36,6 +36,11 @@ def test_however_it_was_saved_the_rows_are_the_same(succeeds, text, encoding, op
     assert list(rows[0]) == ["text", "label", "aug_source", "aug_method"]
 
 
+def test_a_damaged_byte_does_not_garble_a_whole_file(refusal, tmp_path):
+    (tmp_path / "in.csv").write_bytes(CLEAN.encode() + b"Broken \xff lid,bad\n")
+    assert "not valid utf-8 at byte" in refusal("in.csv", "-o", "out.csv")
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [

@@ -44,7 +44,7 @@ def test_bad_settings_fail_at_construction(settings, message):
 
 
 def test_a_misspelt_setting_gets_a_suggestion():
-    with pytest.raises(TypeError, match="no setting 'alfa'. Did you mean 'alpha'"):
+    with pytest.raises(TypeError, match=r"no setting 'alfa'\. Did you mean 'alpha'"):
         EDA(alfa=0.2)
 
 

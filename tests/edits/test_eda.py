@@ -52,7 +52,7 @@ def test_a_synonym_matches_case_and_inflection():
     synonym = EDA(operations=["synonym"])
     assert Counter(outputs(synonym, "Movies")).most_common(1)[0][0] == "Films"
     assert "FILM" in outputs(synonym, "MOVIE")
-    assert "They purchased it." in outputs(synonym, "They bought it.")
+    assert "They purchased these." in outputs(synonym, "They bought these.")
 
 
 def test_a_synonym_agrees_with_the_article():

@@ -114,7 +114,10 @@ def test_a_protected_word_survives_next_to_punctuation_in_any_case():
 @pytest.mark.parametrize("cls", [EDA, *small_edits()], ids=lambda cls: cls.__name__)
 def test_no_edit_touches_a_protected_phrase_or_pattern(cls):
     kept = ["Store  credit", "New York", "C++", "it is", "SKU a 250 b", "don’t go", "📎"]
-    text = "My Store  credit looks wrong in New York. C++ books sell, it is said. See SKU a 250 b and don’t go home 📎"
+    text = (
+        "My Store  credit looks wrong in New York. C++ books sell, it is said. "
+        "See SKU a 250 b and don’t go home 📎"
+    )
     protect = ["store credit", "New York", "c++", "it is", "don't go", "📎", re.compile(r"SKU \w \d+ \w")]
     for output in outputs(cls(1.0, protect=protect).fit(REVIEWS), text, 30):
         assert [piece for piece in kept if piece not in output] == []

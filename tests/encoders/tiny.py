@@ -11,9 +11,9 @@ import transformers
 
 WORDS = """
 the a an and of to in on at near every is was it we they but very not never no nicht kein what why two
-small little large bakery shop station sells offers wonderful good great lovely bad awful bread morning evening
-quiet office stock cables film movie story train kettle works table window garden river music letter cafe
-brot haus laden shit хлеб дом Paris Garden Haus USB 42
+small little large bakery shop station sells offers wonderful good great lovely bad awful bread morning
+evening quiet office stock cables film movie story train kettle works table window garden river music
+letter cafe brot haus laden shit хлеб дом Paris Garden Haus USB 42
 """.split()  # noqa: SIM905
 POSITIONS = 48
 # Wide weights make attention uneven, so that words are far from tied.

@@ -1,12 +1,13 @@
 import re
 from collections import Counter
 
+import datasets
 import pytest
 from datasets import ClassLabel, Dataset, DatasetDict, Features, List, Value, load_from_disk
 
 from hf_augment import EDA, Lambda, augment, edits
 from hf_augment.workflows.recipe import read_recipes
-from tests.samples import REVIEWS, SENTENCE
+from tests.samples import GERMAN, REVIEWS, SENTENCE
 
 FEATURES = Features(text=Value("string"), label=ClassLabel(names=["a", "b", "c"]), stars=Value("int8"))
 
@@ -170,22 +171,15 @@ def test_the_recipe_survives_saving_remakes_the_data_and_withholds_the_users_wor
 
 
 def test_it_shows_progress(reviews, capsys):
+    datasets.enable_progress_bars()
     augment(reviews, EDA())
     assert "Augmenting with EDA" in capsys.readouterr().err
 
 
 def test_data_in_another_language_is_refused():
-    german = [
-        "Das Essen war leider nicht besonders gut.",
-        "Wir haben sehr lange auf den Kellner gewartet.",
-        "Ich würde dieses Hotel jedem empfehlen.",
-        "Die Lieferung kam schneller als erwartet.",
-        "Der Akku hält nicht einmal einen ganzen Tag.",
-        "Mit dem Preis bin ich sehr zufrieden.",
-    ]
     with pytest.raises(ValueError, match="language='de'"):
-        augment(Dataset.from_dict({"text": german}), EDA())
-    assert len(augment(Dataset.from_dict({"text": german}), EDA(language="de"))) == 12
+        augment(Dataset.from_dict({"text": GERMAN}), EDA())
+    assert len(augment(Dataset.from_dict({"text": GERMAN}), EDA(language="de"))) == 12
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,8 @@ class ContextualWords(Edit):
         closeness: From 0 to 1, how much to favour words whose embedding is like the replaced word's.
         device: By default the one that accelerate picks. A loaded model runs where it is.
 
-    >>> ContextualWords("google/bert_uncased_L-2_H-128_A-2", top_k=1)("She opened the door, not the window.")
+    >>> ContextualWords("google/bert_uncased_L-2_H-128_A-2", top_k=1)("She opened the door.")
+    'She closed the door.'
     """
 
     def __init__(
