@@ -20,6 +20,7 @@ from hf_augment.text.splice import Edits
 from hf_augment.text.words import Words
 
 OPERATIONS = ("synonym", "insert", "swap", "delete")
+_UNKNOWN = -1
 
 
 class FourOperations(Edit):
@@ -52,20 +53,22 @@ class FourOperations(Edit):
     def operate(
         self, words: Words, counts: Ints, keys: Ints, targets_of: Callable[[WordEdit], Mask]
     ) -> Edits:
-        """A row tries the operations in its own random order, until one of them changes it."""
-        made: list[Edits] = []
+        """A row takes the first operation, in its own random order, that has a target in it."""
+        orders = _shuffled(keys, len(self._edits))
         targets: dict[int, Mask] = {}
-        for choices in _shuffled(keys, len(self._edits)):
-            waiting = set(choices[counts > 0].tolist())
-            for number in waiting:
-                edit = self._edits[number]
-                if number not in targets:
-                    targets[number] = targets_of(edit)
-                made.append(edit.propose(words, targets[number], counts * (choices == number), keys))
-                counts[made[-1].rows] = 0
-            if not np.count_nonzero(counts):
-                break
-        return Edits.concatenate(made)
+        shares = np.empty(orders.shape, np.int64)
+        shares.fill(_UNKNOWN)
+        # Targets are found only when a row asks for them, so a single row seldom needs more than one kind.
+        while (number := _share_out(counts, orders, shares)) != _UNKNOWN:
+            targets[number] = targets_of(self._edits[number])
+            _offer(counts, targets[number], words.bounds, shares[number])
+        return Edits.concatenate(
+            [
+                self._edits[number].propose(words, own, shares[number], keys)
+                for number, own in targets.items()
+                if np.count_nonzero(shares[number])
+            ]
+        )
 
 
 class EDA(FourOperations):
@@ -111,3 +114,27 @@ def _shuffled(keys: Ints, size: int) -> Ints:
             orders[number, row] = number
         shuffle_front(orders[:, row], size, size - 1, ~keys[row])
     return orders
+
+
+@kernel
+def _offer(counts: Ints, targets: Mask, bounds: Ints, share: Ints) -> None:
+    """Writes each row's count if it has a target, and else 0."""
+    for row in range(len(counts)):
+        word = bounds[row]
+        while word < bounds[row + 1] and not targets[word]:
+            word += 1
+        share[row] = counts[row] if word < bounds[row + 1] else 0
+
+
+@kernel
+def _share_out(counts: Ints, orders: Ints, shares: Ints) -> int:
+    """Leaves each row only its first offer. Stops at an operation that has yet to offer, and returns it."""
+    for row in range(len(counts)):
+        is_served = False
+        for number in orders[:, row]:
+            if is_served:
+                shares[number, row] = 0
+            elif shares[number, row] == _UNKNOWN:
+                return int(number)
+            is_served |= bool(shares[number, row] > 0)
+    return _UNKNOWN

@@ -57,11 +57,13 @@ def match_case(replacements: Texts, flags: Ints) -> Texts:
     cased = (flags & (TITLE | ALL_CAPITALS)).nonzero()[0]
     if not len(cased):
         return replacements
-    strings = list(replacements)
-    for at, is_title in zip(cased.tolist(), (flags[cased] & TITLE).tolist(), strict=True):
-        string = strings[at]
-        strings[at] = string[:1].title() + string[1:] if is_title else string.upper()
-    return Texts.of(strings)
+    is_all = len(cased) == len(flags)
+    plain = replacements if is_all else replacements.take(cased)
+    recased = Texts.of(
+        string[:1].title() + string[1:] if is_title else string.upper()
+        for string, is_title in zip(plain, (flags[cased] & TITLE).tolist(), strict=True)
+    )
+    return recased if is_all else replacements.put([(cased, recased)])
 
 
 @kernel
