@@ -22,7 +22,7 @@ DEFAULT_ENCODER = "google-bert/bert-base-uncased"
 _Result = TypeVar("_Result")
 
 # A CPU gains nothing from larger batches, and small ones need the least padding.
-_BATCH_TOKENS_ON_CPU = 1024
+_BATCH_TOKENS_ON_CPU = 512
 _BATCH_TOKENS_ON_ACCELERATOR = 16_384
 # An attention map grows with the square of this.
 _LONGEST_WINDOW = 512
@@ -125,7 +125,7 @@ class Encoder:
             results: dict[int, _Result] = {}
             for _, group in groupby(numbered, _length_class):
                 alike = list(group)
-                answers = run_in_batches(read_batch, alike, tokens // len(alike[-1]))
+                answers = run_in_batches(read_batch, alike, max(1, tokens // len(alike[-1])))
                 results.update(zip((window.number for window in alike), answers, strict=True))
         return [results[number] for number in range(len(windows))]
 
@@ -154,10 +154,13 @@ class Encoder:
 
     def _twin(self, model: Any) -> Any:
         """The same weights in modules of our own, whose mode, hooks and attention we are free to set."""
+        from hf_augment.models.cpu_layers import use_fast_layers
+
         shared = {id(tensor): tensor for tensor in chain(model.parameters(), model.buffers())}
         twin = copy.deepcopy(model, shared).eval()
         if self._eager:
             twin.set_attn_implementation("eager")
+        use_fast_layers(twin)
         return twin
 
 

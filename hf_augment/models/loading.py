@@ -81,9 +81,28 @@ class Checkpoint:
         import transformers
 
         try:
-            return getattr(transformers, auto_class).from_pretrained(origin, **options)
+            with quiet_transformers():
+                return getattr(transformers, auto_class).from_pretrained(origin, **options)
         except (OSError, ValueError) as error:
             raise ModelUnavailableError(f"Could not load the model {self.label}: {error}") from error
+
+
+@contextmanager
+def quiet_transformers() -> Iterator[None]:
+    """Without its progress bars, and its reports on heads that we drop or add on purpose."""
+    from transformers.utils import logging
+
+    verbosity, hook = logging.get_verbosity(), logging.set_tqdm_hook(_hidden_bar)
+    logging.set_verbosity(max(verbosity, logging.ERROR))
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        logging.set_tqdm_hook(hook)
+
+
+def _hidden_bar(factory: Any, arguments: Any, options: Any) -> Any:
+    return factory(*arguments, **{**options, "disable": True})
 
 
 @contextmanager

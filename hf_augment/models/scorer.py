@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from cachetools import LRUCache
 from numpy.typing import NDArray
 
-from hf_augment.models.cache import per_process
 from hf_augment.models.encoder import CLASSIFIER, NO_HEAD, Encoder, Inputs
 from hf_augment.models.identity import ModelSource
+from hf_augment.models.memo import remembered
 
 HEADS = {"attention": NO_HEAD, "rollout": NO_HEAD, "gradient": CLASSIFIER}
-MEMO_BYTES = 256 * 2**20
-_BYTES_FOR_AN_ENTRY = 700
 
 
 class Scored(NamedTuple):
@@ -44,15 +40,7 @@ class EncoderScorer:
         self._encoder = Encoder(model, device, HEADS[method], eager=method != "gradient")
 
     def score(self, texts: Sequence[str]) -> list[Scored]:
-        memo, lock = per_process("scores", _new_memo)
-        key = (self._encoder.state(), self._method)
-        with lock:
-            known: dict[str, Any] = {text: memo.get((key, text)) for text in texts}
-        missing = [text for text, scored in known.items() if scored is None]
-        known.update(zip(missing, self._compute(missing), strict=True))
-        with lock:
-            memo.update({(key, text): known[text] for text in missing})
-        return [known[text] for text in texts]
+        return remembered((self._encoder.state(), self._method), texts, self._compute)
 
     def describe(self) -> dict[str, Any]:
         return self._encoder.describe()
@@ -144,11 +132,3 @@ def _visit_attention(model: Any, inputs: Inputs, visit: Callable[[Any], None]) -
             f"{type(model).__name__} does not give a full attention map for each layer. "
             "Give an encoder such as BERT or RoBERTa as model=."
         )
-
-
-def _new_memo() -> tuple[LRUCache[tuple[Hashable, str], Any], threading.Lock]:
-    def size(scored: Scored) -> int:
-        # The text in the key takes about as much as the arrays.
-        return min(MEMO_BYTES, _BYTES_FOR_AN_ENTRY + 2 * sum(array.nbytes for array in scored))
-
-    return LRUCache(MEMO_BYTES, getsizeof=size), threading.Lock()

@@ -162,8 +162,8 @@ def test_one_forward_pass_projects_the_blanks_alone():
     model, tokenizer = tiny.bert()
     shapes = []
     model.get_output_embeddings().register_forward_hook(lambda _, __, output: shapes.append(output.shape[:2]))
-    ContextualWords((model, tokenizer), 0.3)([f"{TEXT} {number}" for number in range(50, 100)])
-    assert shapes == [(1, 50 * 3)]
+    ContextualWords((model, tokenizer), 0.3)([f"{TEXT} {number}" for number in range(50, 80)])
+    assert shapes == [(1, 30 * 3)]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from hf_augment.methods.attention_eda import AttentionEDA
-from hf_augment.models import scorer
+from hf_augment.models import memo
 from hf_augment.models.cache import clear_cache
 from hf_augment.text.texts import Texts
 from tests.encoders import tiny
@@ -104,7 +104,7 @@ def test_one_layers_map_is_alive_at_a_time_and_the_last_layer_is_cut_short():
 
 def test_the_memo_is_bounded(monkeypatch):
     clear_cache()
-    monkeypatch.setattr(scorer, "MEMO_BYTES", 3000)
+    monkeypatch.setattr(memo, "MEMO_BYTES", 3000)
     model, tokenizer = tiny.bert()
     rows = []
     model.bert.embeddings.register_forward_hook(lambda _, __, output: rows.append(len(output)))
