@@ -25,10 +25,14 @@ if TYPE_CHECKING:
     from hf_augment.methods.policies import Uniform20 as Uniform20
     from hf_augment.methods.translation import BackTranslation as BackTranslation
     from hf_augment.methods.translation import DeepBT as DeepBT
+    from hf_augment.quality.filter import Filter as Filter
     from hf_augment.text.lexicon import wordnet_lexicon as wordnet_lexicon
     from hf_augment.workflows.augment import augment as augment
     from hf_augment.workflows.callback import AugmentCallback as AugmentCallback
+    from hf_augment.workflows.compare import Comparison as Comparison
+    from hf_augment.workflows.compare import compare as compare
     from hf_augment.workflows.hub import push_to_hub as push_to_hub
+    from hf_augment.workflows.measure import measure as measure
     from hf_augment.workflows.split import train_test_split as train_test_split
 
 _LOCATIONS = {
@@ -39,20 +43,24 @@ _LOCATIONS = {
     "wordnet_lexicon": "hf_augment.text.lexicon",
     "augment": "hf_augment.workflows.augment",
     "AugmentCallback": "hf_augment.workflows.callback",
+    "compare": "hf_augment.workflows.compare",
+    "Comparison": "hf_augment.workflows.compare",
+    "measure": "hf_augment.workflows.measure",
     "push_to_hub": "hf_augment.workflows.hub",
     "train_test_split": "hf_augment.workflows.split",
 }
+_SUBMODULES = ("edits", "learners", "quality", "testing")
 __all__ = list(_LOCATIONS)
 
 
 def __dir__() -> list[str]:
-    return sorted([*__all__, "__version__", "edits", "testing"])
+    return sorted([*__all__, "__version__", *_SUBMODULES])
 
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name in ("edits", "testing"):
+        if name in _SUBMODULES:
             return importlib.import_module(f"{__name__}.{name}")
         if name not in _LOCATIONS:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -43,6 +43,12 @@ def build(cls, **settings):
         "OneOf": lambda: {
             "augmenters": [hf_augment.EDA(), hf_augment.BackTranslation("de", translator=reword)]
         },
+        "Filter": lambda: {
+            "augmenter": hf_augment.EDA(),
+            "keep": lambda old, new: len(new) % 3 > 0,
+            "min_similarity": 0.5,
+            "measures": [hf_augment.quality.Similarity(encoder_folder())],
+        },
         "Lambda": lambda: {"function": lambda text: text.replace("the ", "that ")},
         "ChangeEntity": lambda: {"tags": "ner_tags"},
     }

@@ -1,3 +1,5 @@
+import huggingface_hub
+import pytest
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -9,3 +11,15 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def assets(tmp_path_factory):
+    return tmp_path_factory.mktemp("assets")
+
+
+@pytest.fixture(autouse=True)
+def own_assets(assets, monkeypatch):
+    """Converted models and finished runs stay out of the user's cache."""
+    monkeypatch.setenv("HF_ASSETS_CACHE", str(assets))
+    monkeypatch.setattr(huggingface_hub.constants, "HF_ASSETS_CACHE", str(assets))

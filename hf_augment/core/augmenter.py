@@ -178,11 +178,11 @@ class Augmenter(Configurable):
             return _BARE_TEXTS
         shape = rows.shape()
         if shape is None or not refuse_stale:
-            return find_layout(self, rows.kinds(), refuse_stale=refuse_stale)
+            return find_layout(self, rows.kinds(), rows.features, refuse_stale=refuse_stale)
         if shape not in self._last_layout:
             self._last_layout.clear()
             # Holding the features keeps their id, which is part of the shape, from being used again.
-            self._last_layout[shape] = find_layout(self, rows.kinds()), rows.features
+            self._last_layout[shape] = find_layout(self, rows.kinds(), rows.features), rows.features
         return self._last_layout[shape][0]
 
     def read(self, rows: Rows, *, refuse_stale: bool = True) -> Source:

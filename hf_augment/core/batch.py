@@ -11,14 +11,25 @@ from hf_augment.text.texts import Texts
 
 
 class Batch:
-    """Rows to rewrite: ``texts`` (none of them blank), their ``labels``, and a random key for each."""
+    """Rows to rewrite: ``texts`` (none of them blank), their ``labels``, and a random key for each.
 
-    __slots__ = ("_read_labels", "keys", "texts")
+    ``class_names`` are those of a ``ClassLabel``, where the rows came with their features.
+    """
 
-    def __init__(self, texts: Texts, keys: Ints, read_labels: Callable[[], list[Any]] | None = None) -> None:
+    __slots__ = ("_read_labels", "_read_origins", "class_names", "keys", "texts")
+
+    def __init__(
+        self,
+        texts: Texts,
+        keys: Ints,
+        read_labels: Callable[[], list[Any]] | None = None,
+        class_names: Sequence[str] | None = None,
+    ) -> None:
+        self.class_names = class_names
         self.texts = texts
         self.keys = keys
         self._read_labels = read_labels
+        self._read_origins: Callable[[], Texts] | None = None
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -27,6 +38,11 @@ class Batch:
     def labels(self) -> list[Any]:
         """``None`` for a row that has no label. They are read only if they are asked for."""
         return self._read_labels() if self._read_labels else [None] * len(self)
+
+    @property
+    def origins(self) -> Texts:
+        """The texts as they were before any earlier step of a ``Compose``."""
+        return self._read_origins() if self._read_origins else self.texts
 
     def edits(self, edits: Iterable[tuple[int, int, int, str]]) -> Edits:
         """An answer made of ``(row, start, end, replacement)`` tuples, counted in characters."""
@@ -37,12 +53,15 @@ class Batch:
             labels = self.labels
             return [labels[row] for row in rows.tolist()]
 
-        return Batch(self.texts.take(rows), self.keys[rows], read_labels)
+        part = Batch(self.texts.take(rows), self.keys[rows], read_labels, self.class_names)
+        part._read_origins = lambda: self.origins.take(rows)
+        return part
 
     def replace(self, *, texts: Texts | None = None, keys: Ints | None = None) -> Batch:
-        return Batch(
-            self.texts if texts is None else texts, self.keys if keys is None else keys, self._read_labels
-        )
+        texts, keys = self.texts if texts is None else texts, self.keys if keys is None else keys
+        other = Batch(texts, keys, self._read_labels, self.class_names)
+        other._read_origins = lambda: self.origins
+        return other
 
 
 class Named(NamedTuple):

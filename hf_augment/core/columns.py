@@ -41,6 +41,7 @@ class Layout(NamedTuple):
     outputs: tuple[str, ...]
     label: str | None
     label_is_class: bool
+    class_names: tuple[str, ...] | None = None
 
 
 def kind_of_feature(feature: Any) -> Kind:
@@ -72,7 +73,13 @@ def _kind_of_list(item: Kind) -> Kind:
     return Kind.STRINGS if item is Kind.TEXT else Kind.SPANS if item is Kind.SPANS else Kind.LIST
 
 
-def find_layout(augmenter: Augmenter, kinds: Mapping[str, Kind], *, refuse_stale: bool = True) -> Layout:
+def find_layout(
+    augmenter: Augmenter,
+    kinds: Mapping[str, Kind],
+    features: Mapping[str, Any] | None = None,
+    *,
+    refuse_stale: bool = True,
+) -> Layout:
     label = _find_label(augmenter, kinds)
     texts = augmenter.column or (_find_text(augmenter, kinds, label),)
     for name in (*texts, *augmenter.tags, *augmenter.spans):
@@ -89,9 +96,10 @@ def find_layout(augmenter: Augmenter, kinds: Mapping[str, Kind], *, refuse_stale
         )
     if refuse_stale and not augmenter.output_column:
         _refuse_stale(augmenter, kinds, texts)
-    return Layout(
-        texts, augmenter.output_column or texts, label, label is not None and kinds[label] is Kind.CLASS
-    )
+    feature = (features or {}).get(label or "")
+    names = getattr(getattr(feature, "feature", feature), "names", None)
+    is_class = label is not None and kinds[label] is Kind.CLASS
+    return Layout(texts, augmenter.output_column or texts, label, is_class, tuple(names) if names else None)
 
 
 def _find_label(augmenter: Augmenter, kinds: Mapping[str, Kind]) -> str | None:

@@ -36,6 +36,7 @@ class Combinator(Augmenter):
                 )
         common = {**_agreed(augmenters, common), **common}
         super().__init__(**common)
+        self._given_children = list(augmenters)
         self.children = [child.with_settings(**self._handed_down(child, common)) for child in augmenters]
         self.gives = max((child.gives for child in self.children), key=_GIVES.index)
         self.needs_labels = any(child.needs_labels for child in self.children)
@@ -57,10 +58,12 @@ class Combinator(Augmenter):
                 child.fit_batch(batch, row_hashes)
 
     def rows_seen(self) -> Ints:
-        return np.unique(np.concatenate([child.rows_seen() for child in self.children]))
+        return np.unique(
+            np.concatenate([super().rows_seen(), *(child.rows_seen() for child in self.children)])
+        )
 
     def adopt_state(self, other: Any) -> None:
-        if self.settings().get("augmenters") == other.settings().get("augmenters"):
+        if self._given_children == other._given_children:
             for child, fitted in zip(self.children, other.children, strict=True):
                 child.adopt_state(fitted)
 

@@ -17,6 +17,7 @@ _MODULES = {
     "methods.contextual_words": "ContextualWords",
     "methods.translation": "BackTranslation DeepBT",
     "methods.policies": "CheckList Uniform20",
+    "quality.filter": "Filter",
     "core.combinators": "Compose Lambda OneOf",
     "edits": "AddNeutralEmoji ChangeCase ChangeEntity ChangeHypernym ChangeHyponym ChangeLocation ChangeName "
     "ChangeNumber ChangeSynonym ContractContractions ExpandContractions HomoglyphSwap "

@@ -6,7 +6,7 @@ import difflib
 import functools
 import inspect
 import numbers
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, TypeVar
 
 _Value = TypeVar("_Value")
@@ -53,6 +53,10 @@ def whole(name: str, value: Any, least: int = 0) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) < 2**63:
         raise ValueError(f"{name}= must be a whole number from {least} to 2**63 - 1, not {value!r}.")
     return int(value)
+
+
+def optional(check: Callable[..., _Value], name: str, value: Any, *limits: Any) -> _Value | None:
+    return None if value is None else check(name, value, *limits)
 
 
 def switch(name: str, value: Any) -> bool:

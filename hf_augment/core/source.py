@@ -55,8 +55,10 @@ class Source:
         augmenter, sides = self._augmenter, len(self._layout.texts)
         keys = row_keys(self.hashes, augmenter.seed, augmenter.epoch, copies)
         if sides == 1:
-            return Batch(self.texts, keys, self.labels)
-        return Batch(self.texts, np.tile(keys, sides), lambda: self.labels() * sides)
+            return Batch(self.texts, keys, self.labels, self._layout.class_names)
+        return Batch(
+            self.texts, np.tile(keys, sides), lambda: self.labels() * sides, self._layout.class_names
+        )
 
     def rewrite(self, copies: Ints, only: Ints | None = None) -> Rewritten:
         """Copy number ``copies[row]`` of each row, or of ``only`` some. There is a method for each row."""

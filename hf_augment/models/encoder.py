@@ -1,4 +1,4 @@
-"""Runs a BERT-like model on windows of tokens, and leaves a model that the user loaded as it is."""
+"""Runs a transformer on windows of tokens, and leaves a model that the user loaded as it is."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import copy
 import functools
 import math
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, groupby
 from typing import Any, NamedTuple, TypeVar
 
@@ -39,6 +40,7 @@ class Head(NamedTuple):
 NO_HEAD = Head("AutoModel", "an encoder", ("",))
 CLASSIFIER = Head("AutoModelForSequenceClassification", "a classifier", ("ForSequenceClassification",))
 MASKED_LM = Head("AutoModelForMaskedLM", "a masked language model", ("ForMaskedLM", "BertForPreTraining"))
+CAUSAL_LM = Head("AutoModelForCausalLM", "a causal language model", ("ForCausalLM", "LMHeadModel"))
 
 
 class Inputs(NamedTuple):
@@ -128,6 +130,20 @@ class Encoder:
                 answers = run_in_batches(read_batch, alike, max(1, tokens // len(alike[-1])))
                 results.update(zip((window.number for window in alike), answers, strict=True))
         return [results[number] for number in range(len(windows))]
+
+    def run_grouped(
+        self, read: Callable[[Any, Inputs], Sequence[_Result]], windows: Sequence[Sequence[list[int]]]
+    ) -> list[list[_Result]]:
+        """``run`` for texts that each have any number of windows."""
+        results = iter(self.run(read, [window for several in windows for window in several]))
+        return [[next(results) for _ in several] for several in windows]
+
+    @contextmanager
+    def borrowed(self) -> Iterator[Any]:
+        """The model, for a caller that forms its own batches."""
+        model, lock = self._model()
+        with lock:
+            yield model
 
     @functools.cached_property
     def _given(self) -> Checkpoint:

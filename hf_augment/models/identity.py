@@ -39,6 +39,11 @@ def model_identity(model: ModelSource) -> str:
     return _folder_identity(Path(model)) if os.path.isdir(model) else os.fspath(model)
 
 
+def files_identity(model: ModelSource) -> str | None:
+    """For ``external_state``. A loaded model is part of the pickle already."""
+    return model_identity(model) if is_named(model) else None
+
+
 def _folder_identity(folder: Path) -> str:
     # Sizes and times stand in for the contents, which run to gigabytes.
     digest = xxhash.xxh3_128(os.fsencode(folder.resolve()))

@@ -13,6 +13,8 @@ from hf_augment.models.placement import choose_dtype
 
 # Repositories also hold TensorFlow, Flax, Rust and ONNX copies of the weights.
 _NEEDED_FILES = ["*.json", "*.spm", "*.model", "vocab.txt", "merges.txt", "*.jinja", "model*.safetensors"]
+# All but 1_Pooling, where a sentence encoder says how it pools.
+_OTHER_FOLDERS = "[!1]*/*"
 _OLDER_WEIGHTS = ["pytorch_model*.bin"]
 
 
@@ -126,7 +128,7 @@ def _download(name: str) -> Path:
     from huggingface_hub import errors, snapshot_download
 
     try:
-        folder = Path(snapshot_download(name, allow_patterns=_NEEDED_FILES, ignore_patterns="*/*"))
+        folder = Path(snapshot_download(name, allow_patterns=_NEEDED_FILES, ignore_patterns=_OTHER_FOLDERS))
         if not any(folder.glob("*.safetensors")):
             snapshot_download(name, revision=folder.name, allow_patterns=_OLDER_WEIGHTS)
     except errors.GatedRepoError as error:

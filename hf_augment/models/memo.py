@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from cachetools import LRUCache
@@ -18,7 +18,7 @@ _Text = TypeVar("_Text", bound=Hashable)
 _Answer = TypeVar("_Answer")
 
 
-def once_each(texts: Sequence[_Text], compute: Callable[[list[_Text]], Sequence[_Answer]]) -> list[_Answer]:
+def once_each(texts: Sequence[_Text], compute: Callable[[list[_Text]], Iterable[_Answer]]) -> list[_Answer]:
     """An answer for each text, from one call with the distinct ones.
 
     >>> once_each(["a", "b", "a"], lambda texts: range(len(texts)))

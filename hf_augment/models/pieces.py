@@ -44,6 +44,7 @@ class Splitter:
         self.after: list[int] = framed.ids[own[-1] + 1 :]
         self.mask: int | None = tokenizer.mask_token_id
         self.padding: int = tokenizer.pad_token_id or 0
+        self.empty: list[int] = [*self.before, *self.after] or [self.padding]
         self.limit: int = tokenizer.model_max_length
 
     def split(self, text: str) -> Pieces:

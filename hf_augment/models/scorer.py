@@ -59,14 +59,15 @@ class EncoderScorer:
 
         pieces = [splitter.split(text) for text in texts]
         windows = [splitter.windows(ids, size) for ids, _, _ in pieces]
-        scores = iter(self._encoder.run(read, [window for several in windows for window in several]))
         return [
             Scored(
                 starts.astype(np.int32),
                 ends.astype(np.int32),
-                np.concatenate([np.empty(0, np.float32), *(next(scores) for _ in several)]),
+                np.concatenate([np.empty(0, np.float32), *scores]),
             )
-            for (_, starts, ends), several in zip(pieces, windows, strict=True)
+            for (_, starts, ends), scores in zip(
+                pieces, self._encoder.run_grouped(read, windows), strict=True
+            )
         ]
 
 

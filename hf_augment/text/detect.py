@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import regex
 
 from hf_augment.text.language import base_code, load_language
+from hf_augment.text.plain import UNSPACED
 
 _SAMPLE_ROWS = 100
 _SAMPLE_CHARACTERS = 400
@@ -19,8 +20,7 @@ _FUNCTION_WORDS_IN_OWN_TEXT = 0.2
 _FUNCTION_WORDS_AT_LEAST = 0.08
 
 # A word, or one character of a script that is written without spaces.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = regex.compile(rf"[{_UNSPACED}]|(?:(?![{_UNSPACED}])[\p{{L}}\p{{M}}])+")
+_WORD = regex.compile(rf"[{UNSPACED}]|(?:(?![{UNSPACED}])[\p{{L}}\p{{M}}])+")
 # Addresses, mentions, tags and codes belong to no language.
 _NOT_PROSE = regex.compile(r"(?<!\S)(?=[!-~]*?[@#$/_=|<>\d])[!-~]+")
 # Languages that the model confuses, or whose speakers may well name one for the other.

@@ -19,7 +19,7 @@ from hf_augment.text.kernel import Floats, Ints
 from hf_augment.version import __version__
 from hf_augment.workflows import provenance
 from hf_augment.workflows.copies import ORIGIN, CopyMaker
-from hf_augment.workflows.prepare import checked, prepared
+from hf_augment.workflows.prepare import checked, prepared, shared_layout
 from hf_augment.workflows.quotas import Classes, even_quotas
 from hf_augment.workflows.recipe import describe, with_recipe
 
@@ -79,7 +79,7 @@ def augment(
     if "train" not in data:
         raise ValueError(f"There is no 'train' split among {list(data)}. Pass the training split itself.")
     # The Hub wants the same columns in every split.
-    layout = _layout(data["train"], listed)
+    layout = shared_layout(data["train"], listed)
     return DatasetDict(
         {
             name: _grow(split, listed, request) if name == "train" else _like(split, _widened(split, layout))
@@ -96,9 +96,9 @@ class _Request(NamedTuple):
 
 
 def _grow(data: Dataset, augmenters: list[Augmenter], request: _Request) -> Dataset:
-    layout = _layout(data, augmenters)
+    layout = shared_layout(data, augmenters)
     given = _widened(data, layout)
-    hashes = _hashes(given, augmenters[0].with_settings(column=layout.outputs, output_column=None))
+    hashes = provenance.hashes(given, augmenters[0], layout.outputs)
     sources, is_original = provenance.sources_and_originals(given)
     # Rows that an earlier call made or repeated count towards their source, and are not copied in turn.
     numbered = np.flatnonzero(is_original)
@@ -168,7 +168,7 @@ def _make_copies(
     present: Ints,
 ) -> tuple[Dataset, int]:
     """The new rows, and how many were asked for."""
-    first_copies = _occurrences(hashes) * _COPY_STRIDE + present - 1
+    first_copies = provenance.occurrences(hashes) * _COPY_STRIDE + present - 1
     priority: Floats = uniform(row_keys(hashes, augmenters[0].seed, augmenters[0].epoch, first_copies), -4)
     first_turns = np.argsort(np.argsort(priority, kind="stable")) % len(augmenters)
     features = Features({**originals.features, ORIGIN: Value("int64")})
@@ -212,16 +212,6 @@ def _make_copies(
     return copies, max(asked, len(copies))
 
 
-def _layout(data: Dataset, augmenters: list[Augmenter]) -> Layout:
-    head = ArrowTable(data.with_format("arrow")[:0])
-    first, *others = [augmenter.layout(head) for augmenter in augmenters]
-    if any(other[:2] != first[:2] for other in others):
-        raise ValueError(
-            "The augmenters must share column= and output_column=. For pairs, give column= a list."
-        )
-    return first
-
-
 def _widened(split: Dataset, layout: Layout) -> Dataset:
     """With the provenance columns, and with the source text in each output column."""
     split = split.with_format(None)
@@ -241,21 +231,6 @@ def _like(data: Dataset, result: Dataset) -> Dataset:
         data.format["output_all_columns"],
         **data.format["format_kwargs"],
     )
-
-
-def _hashes(dataset: Dataset, augmenter: Augmenter) -> Ints:
-    parts = [
-        augmenter.read(ArrowTable(table), refuse_stale=False).hashes for table in provenance.tables(dataset)
-    ]
-    return np.concatenate([np.empty(0, np.int64), *parts])
-
-
-def _occurrences(hashes: Ints) -> Ints:
-    """For each row, how many earlier rows have the same text."""
-    order = np.argsort(hashes, kind="stable")
-    ranks = np.empty(len(hashes), np.int64)
-    ranks[order] = np.arange(len(hashes)) - np.searchsorted(hashes[order], hashes[order])
-    return ranks
 
 
 def _repeats(share: float | None, originals: int, weights: Ints) -> Ints:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from hf_augment.core.augmenter import Augmenter
+from hf_augment.core.columns import Layout
 from hf_augment.core.rows import ArrowTable
 from hf_augment.text.detect import other_language
 
@@ -21,6 +22,16 @@ def checked(augmenter: Any) -> Augmenter:
             f"Expected an augmenter such as EDA(), not {augmenter!r:.80}. Lambda wraps a function."
         )
     return augmenter
+
+
+def shared_layout(dataset: Any, augmenters: list[Augmenter], *, refuse_stale: bool = True) -> Layout:
+    head = ArrowTable(dataset.with_format("arrow")[:0])
+    first, *others = [augmenter.layout(head, refuse_stale=refuse_stale) for augmenter in augmenters]
+    if any(other[:2] != first[:2] for other in others):
+        raise ValueError(
+            "The augmenters must share column= and output_column=. For pairs, give column= a list."
+        )
+    return first
 
 
 def prepared(augmenter: Augmenter, dataset: Any) -> Augmenter:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from datasets import Dataset, Features, concatenate_datasets
 
+from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.columns import METHOD, SOURCE
+from hf_augment.core.rows import ArrowTable
 from hf_augment.text.kernel import Ints, Mask
 
 BATCH_ROWS = 1000
@@ -22,6 +24,21 @@ def tables(dataset: Dataset) -> Iterator[pa.Table]:
 
 def column(dataset: Dataset, name: str) -> pa.ChunkedArray:
     return dataset.select_columns(name).with_format("arrow")[:][name]
+
+
+def hashes(dataset: Dataset, augmenter: Augmenter, columns: Sequence[str]) -> Ints:
+    """Of those columns' texts, comparable with ``augmenter.rows_seen()``."""
+    reader = augmenter.with_settings(column=columns, output_column=None)
+    parts = [reader.read(ArrowTable(table), refuse_stale=False).hashes for table in tables(dataset)]
+    return np.concatenate([np.empty(0, np.int64), *parts])
+
+
+def occurrences(values: Ints) -> Ints:
+    """For each value, how many earlier ones equal it."""
+    order = np.argsort(values, kind="stable")
+    ranks = np.empty(len(values), np.int64)
+    ranks[order] = np.arange(len(values)) - np.searchsorted(values[order], values[order])
+    return ranks
 
 
 def has_provenance(dataset: Dataset) -> bool:
@@ -46,6 +63,10 @@ def sources_and_originals(dataset: Dataset) -> tuple[Ints, Mask]:
     # A null comes back from a CSV file as an empty string.
     methods = column(dataset, METHOD).cast(pa.string()).fill_null("")
     return sources.cast(pa.int64()).to_numpy(), np.asarray(pc.equal(methods, ""), bool)
+
+
+def without_copies(dataset: Dataset) -> Dataset:
+    return dataset.select(np.flatnonzero(sources_and_originals(dataset)[1]), keep_in_memory=True)
 
 
 def with_columns(dataset: Dataset, columns: dict[str, Any]) -> Dataset:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from hf_augment.core.labels import are_multi_hot, classes_of, is_score
 from hf_augment.text.kernel import Floats, Ints, Mask
 
 
@@ -22,13 +23,17 @@ class Classes:
     """Which rows belong to which classes. A row may belong to several, or to none."""
 
     def __init__(self, labels: Sequence[Any]) -> None:
-        is_multi_hot = _is_multi_hot([label for label in labels if isinstance(label, list)])
+        is_multi_hot = are_multi_hot(labels)
         numbers: dict[Any, int] = {}
         pairs = [
             (row, numbers.setdefault(name, len(numbers)))
             for row, label in enumerate(labels)
-            for name in _classes_of(label, is_multi_hot)
+            for name in classes_of(label, is_multi_hot)
         ]
+        if scores := list(filter(is_score, numbers)):
+            raise ValueError(
+                f"balance=True needs classes, but the labels are scores, such as {scores[0]}. Use n=."
+            )
         if not pairs:
             raise ValueError(
                 "balance=True needs labelled rows. Name the labels with label_column= on the augmenter."
@@ -66,25 +71,3 @@ class Classes:
             rows = rows[np.lexsort((priority[rows], quotas[rows]))]
             shares = amount // len(rows) + (np.arange(len(rows)) < amount % len(rows))
             quotas[rows] = np.minimum(quotas[rows] + shares, capacity[rows])
-
-
-def _is_multi_hot(lists: Sequence[list[Any]]) -> bool:
-    lengths = {len(label) for label in lists}
-    return (
-        len(lengths) == 1 and max(lengths) > 1 and all(value in (0, 1) for label in lists for value in label)
-    )
-
-
-def _classes_of(label: Any, is_multi_hot: bool) -> list[Any]:
-    if not isinstance(label, list):
-        names = [label]
-    else:
-        names = (
-            [at for at, value in enumerate(label) if value] if is_multi_hot else list(dict.fromkeys(label))
-        )
-    names = [name for name in names if name is not None and name == name]  # NaN is how pandas says None.
-    if scores := [name for name in names if isinstance(name, float) and not name.is_integer()]:
-        raise ValueError(
-            f"balance=True needs classes, but the labels are scores, such as {scores[0]}. Use n=."
-        )
-    return names

@@ -9,6 +9,8 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from hf_augment.core.augmenter import Augmenter
+from hf_augment.core.configurable import Configurable
+from hf_augment.core.registry import top_level
 
 _PREFIX = "hf_augment recipe: "
 # Settings that hold the user's data. A card counts them and does not quote them.
@@ -42,9 +44,14 @@ def describe(augmenter: Augmenter) -> dict[str, Any]:
     }
 
 
+def code_of(part: Configurable) -> str:
+    """Code that rebuilds an augmenter, a learner or a measure, with ``...`` for data, paths and functions."""
+    return _code("", part, set(), [])
+
+
 def _summary(name: str, value: Any) -> Any:
-    if isinstance(value, Augmenter):
-        return _code(name, value, set(), [])
+    if isinstance(value, Configurable):
+        return code_of(value)
     if not _is_withheld(name, value):
         if isinstance(value, Mapping):
             return {str(key): _summary(name, item) for key, item in value.items()}
@@ -58,21 +65,21 @@ def _summary(name: str, value: Any) -> Any:
 
 
 def _code(name: str, value: Any, imports: set[str], withheld: list[str]) -> str:
-    def code_of(item: Any, setting: str = name) -> str:
+    def inner(item: Any, setting: str = name) -> str:
         return _code(setting, item, imports, withheld)
 
-    if isinstance(value, Augmenter):
+    if isinstance(value, Configurable):
         imports.add(f"from {_public_module(type(value))} import {type(value).__name__}")
-        keywords = ", ".join(f"{key}={code_of(item, key)}" for key, item in value.settings().items())
-        stream = (
-            f".at(epoch={value.epoch}, copy={value.copy_number})" if value.epoch or value.copy_number else ""
-        )
+        keywords = ", ".join(f"{key}={inner(item, key)}" for key, item in value.settings().items())
+        stream = ""
+        if isinstance(value, Augmenter) and (value.epoch or value.copy_number):
+            stream = f".at(epoch={value.epoch}, copy={value.copy_number})"
         return f"{type(value).__name__}({keywords}){stream}"
     if _is_withheld(name, value):
         withheld.append(name)
         return "..."
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{key!r}: {code_of(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{key!r}: {inner(item)}" for key, item in value.items()) + "}"
     return f"[{', '.join(map(code_of, value))}]" if isinstance(value, list | tuple) else repr(_plain(value))
 
 
@@ -98,4 +105,5 @@ def _plain(value: Any) -> Any:
 def _public_module(cls: type) -> str:
     if not cls.__module__.startswith("hf_augment."):
         return cls.__module__
-    return "hf_augment.edits" if cls.__module__.startswith("hf_augment.edits.") else "hf_augment"
+    package = cls.__module__.split(".")[1]
+    return "hf_augment" if cls.__name__ in top_level() else f"hf_augment.{package}"

@@ -11,12 +11,14 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from hf_augment.core import settings as check
-from hf_augment.core.columns import METHOD, Kind, kind_of_feature
+from hf_augment.core.columns import METHOD, SOURCE, Kind, kind_of_feature
 from hf_augment.core.keys import derive, uniform
 from hf_augment.text.hashing import hash_texts
 from hf_augment.text.kernel import Ints
+from hf_augment.text.plain import plain_form
 from hf_augment.text.texts import Texts
 from hf_augment.workflows import provenance
+from hf_augment.workflows.reading import rows_of
 from hf_augment.workflows.recipe import read_recipes
 
 
@@ -39,6 +41,7 @@ def train_test_split(data: Any, *, test_size: float = 0.2, seed: int = 0, column
         raise TypeError(
             f"train_test_split takes one Dataset, such as data['train'], not {type(data).__name__}."
         )
+    refuse_untraceable(data)
     recipes = read_recipes(data)
     if fitted := [
         used["name"] for recipe in recipes for used in recipe["augmenters"] if used["fitted_on_these_rows"]
@@ -49,7 +52,8 @@ def train_test_split(data: Any, *, test_size: float = 0.2, seed: int = 0, column
         )
     sources, is_original = provenance.sources_and_originals(data)
     names = check.strings("column", column) or (recipes[-1]["output_columns"] if recipes else None)
-    hashes = _text_hashes(data, _text_columns(data, names, is_given=column is not None))
+    rows = rows_of(data, _text_columns(data, names, is_given=column is not None))
+    hashes = hash_texts(Texts.of(map(plain_form, rows)))
     originals = np.flatnonzero(is_original)
     originals = originals[
         np.sort(np.unique([sources[originals], hashes[originals]], axis=1, return_index=True)[1])
@@ -67,6 +71,14 @@ def train_test_split(data: Any, *, test_size: float = 0.2, seed: int = 0, column
             f"{len(sizes)} different original texts cannot be split with test_size={test_size!r}."
         )
     return DatasetDict(train=data.select(train), test=data.select(test))
+
+
+def refuse_untraceable(data: Dataset) -> None:
+    if read_recipes(data) and not provenance.has_provenance(data):
+        raise ValueError(
+            f"This dataset was augmented, but has lost {SOURCE!r} and {METHOD!r}, so its copies cannot be "
+            "kept from the held-out rows. Keep both columns, or pass the data as it was before."
+        )
 
 
 def _test_rows(test_size: float, originals: int) -> int:
@@ -113,11 +125,3 @@ def _is_bookkeeping(name: str) -> bool:
     return name == METHOD or bool(
         {"id", "idx", "uid", "guid", "label", "labels"} & set(name.lower().split("_"))
     )
-
-
-def _text_hashes(data: Dataset, names: list[str]) -> Ints:
-    def plain(value: Any) -> str:
-        return " ".join((" ".join(value) if isinstance(value, list) else value or "").casefold().split())
-
-    rows = zip(*(provenance.column(data, name).to_pylist() for name in names), strict=True)
-    return hash_texts(Texts.of("\n".join(map(plain, row)) for row in rows))

@@ -16,6 +16,7 @@ from datasets import Dataset
 from hf_augment.core.columns import METHOD, SOURCE
 from hf_augment.text.kernel import Ints
 from hf_augment.workflows.inert import excerpts, printable
+from hf_augment.workflows.reading import as_text
 from hf_augment.workflows.recipe import read_recipes
 
 EXCERPT_WIDTH = 240
@@ -78,12 +79,8 @@ def _pairs(
         copy = dataset[row]
         for text, output in zip(texts, outputs, strict=True):
             # Datasets that were augmented apart and then joined use one number for several originals.
-            (before, *others), after = set(map(_as_text, originals[text])), _as_text(copy[output])
+            (before, *others), after = set(map(as_text, originals[text])), as_text(copy[output])
             if not others and before != after and (before, copy[METHOD]) not in shown:
                 shown.add((before, copy[METHOD]))
                 yield Pair(copy[METHOD], before, after)
                 break
-
-
-def _as_text(value: Any) -> str:
-    return " ".join(map(str, value)) if isinstance(value, list) else str(value or "")

@@ -62,6 +62,12 @@ def roberta(auto_class="AutoModelForMaskedLM", *, seed=0):
     return _model(auto_class, "roberta", tokenizer, seed, options), tokenizer
 
 
+def gpt2():
+    """It reads with RoBERTa's tokenizer, which is byte-level too."""
+    tokenizer = roberta()[1]
+    return _model("AutoModelForCausalLM", "gpt2", tokenizer, 0, {"n_positions": POSITIONS}), tokenizer
+
+
 def saved(pair, folder):
     for part in pair:
         part.save_pretrained(folder)

@@ -4,6 +4,7 @@ import functools
 import itertools
 import logging
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -60,8 +61,8 @@ class _RoundTrip(Augmenter):
         sentences = [part for parts in rows for part in parts if isinstance(part, Sentence)]
         if not sentences:
             return texts
-        if len(texts) == 1 and route.uses_models(self.translator):
-            _hint_at_batching()
+        if route.uses_models(self.translator):
+            _hint_at_batching(len(texts))
         found = paraphrases(sentences, self._route, self.protection)
         options = [found[sentence] or [sentence.original] for sentence in sentences]
         keys = item_keys(np.array(owners, np.int64), batch.keys)
@@ -160,9 +161,11 @@ def _pivots(pivots: Any, language: str) -> tuple[str, ...]:
     return tuple(pivots)
 
 
-def _hint_at_batching() -> None:
-    calls = per_process("single rows", lambda: itertools.count(1))
-    if next(calls) == _SINGLE_ROWS_BEFORE_HINT:
+def _hint_at_batching(rows: int) -> None:
+    """Not to a caller who has passed a batch: ``augment`` and ``Filter`` retry the odd row by itself."""
+    calls: Counter[bool] = per_process("single rows", Counter)
+    calls[rows > 1] += 1
+    if calls[False] == _SINGLE_ROWS_BEFORE_HINT and not calls[True]:
         logger.warning(
             "Translating one row at a time is slow. Pass batched=True to map, or pass a list of texts."
         )

@@ -1,0 +1,116 @@
+"""Whether a new text still has its label."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from hf_augment.core import settings as check
+from hf_augment.core.labels import are_multi_hot, is_missing
+from hf_augment.learners import Embeddings, Learner
+from hf_augment.learners.task import CLASSIFICATION, MULTI_LABEL, Task
+from hf_augment.models.classifier import Classifier
+from hf_augment.models.identity import files_identity, is_loaded
+from hf_augment.models.memo import once_each
+from hf_augment.models.placement import check_device
+from hf_augment.quality.base import Measure
+from hf_augment.quality.candidates import Candidates
+from hf_augment.quality.cross_fitting import CrossFitted
+from hf_augment.text.kernel import Floats
+
+
+class LabelAlignment(Measure):
+    """Confident learning's self-confidence: the probability that a surrogate gives to a row's own label.
+
+    For several labels it is the mean over the classes of the probability of the given yes or no.
+
+    Args:
+        model: A learner, which is cross-fitted on your rows; by default ``Embeddings()``. Or a trained
+            classifier: its name, its folder, a loaded one, or a function from texts to probabilities.
+        classes: Your label for each of a trained classifier's outputs. By default they are matched by name,
+            and labels that are plain numbers by position.
+        folds: For cross-fitting.
+    """
+
+    key = "alignment"
+    needs_sources = True
+
+    def __init__(
+        self, model: Any = None, *, classes: Sequence[Any] | None = None, folds: int = 5, device: Any = None
+    ) -> None:
+        super().__init__()
+        self.model: Any = Embeddings(device=device) if model is None else model
+        self.folds = check.whole("folds", folds, 2)
+        self.is_cross_fitted = isinstance(self.model, Learner)
+        if classes is not None and (self.is_cross_fitted or isinstance(classes, str)):
+            raise ValueError("classes= takes a list, with a label for each output of a trained model=.")
+        self.classes = None if classes is None else list(classes)
+        is_function = callable(model) and not is_loaded(model)
+        self._classifier = (
+            None if self.is_cross_fitted or is_function else Classifier(model, check_device(device))
+        )
+
+    def score(self, candidates: Candidates) -> Floats:
+        labelled = [at for at, label in enumerate(candidates.labels) if not is_missing(label)]
+        if not labelled and all(map(is_missing, candidates.originals.labels)):
+            raise ValueError("Label alignment needs labels: give labels=, or a dataset with a label column.")
+        scores = np.full(len(candidates.rows), np.nan)
+        if labelled:
+            known = candidates.take(labelled)
+            task, chances = self._cross_fitted(known) if self.is_cross_fitted else self._trained(known)
+            targets = task.targets(known.labels)
+            is_multi_label = task.kind == MULTI_LABEL
+            scores[labelled] = (
+                1 - abs(chances - targets).mean(1) if is_multi_label else (chances * targets).sum(1)
+            )
+        return scores
+
+    def external_state(self) -> Any:
+        return files_identity(self.model)
+
+    def _cross_fitted(self, candidates: Candidates) -> tuple[Task, Floats]:
+        surrogates = candidates.originals.surrogates
+        if self not in surrogates:
+            surrogates[self] = CrossFitted(self.model, candidates.originals, self.folds)
+        return surrogates[self].task, surrogates[self].probabilities(candidates)
+
+    def _trained(self, candidates: Candidates) -> tuple[Task, Floats]:
+        if self._classifier:
+            chances = self._classifier.probabilities(candidates.rows)
+        else:
+            texts = [row if len(row) > 1 else row[0] for row in candidates.rows]
+            chances = np.array(once_each(texts, self.model), np.float64)
+        if chances.ndim != 2 or chances.shape[1] < 2 or not ((chances >= 0) & (chances <= 1)).all():
+            raise ValueError("model= must give a probability for each of two or more classes for each text.")
+        labels = candidates.labels
+        kind = MULTI_LABEL if isinstance(labels[0], list) else CLASSIFICATION
+        is_multi_hot = are_multi_hot(labels) and len(labels[0]) == chances.shape[1]
+        return Task(kind, self._classes(candidates, chances.shape[1]), is_multi_hot), chances
+
+    def _classes(self, candidates: Candidates, width: int) -> tuple[Any, ...]:
+        """The label that each output stands for."""
+        outputs = self._classifier.names if self._classifier else []
+        given = [
+            name for label in candidates.labels for name in (label if isinstance(label, list) else [label])
+        ]
+        texts = {name: name for name in given if isinstance(name, str)}
+        numbered = {name: number for number, name in enumerate(candidates.class_names or ())}
+        if self.classes is not None:
+            if len(self.classes) != width:
+                raise ValueError(
+                    f"classes= has {len(self.classes)} labels, but the model has {width} outputs."
+                )
+            return tuple(numbered.get(name, name) for name in self.classes)
+        is_unnamed = all(name == f"LABEL_{at}" or name == str(at) for at, name in enumerate(outputs))
+        if not texts and (is_unnamed or not numbered):
+            return tuple(range(width))
+        own = texts or numbered
+        if not {name.casefold() for name in own} <= {name.casefold() for name in outputs}:
+            raise ValueError(
+                f"The labels {sorted(own)!r:.200} do not match the model's outputs {outputs!r:.200}. "
+                "Give classes=, with your label for each output."
+            )
+        by_name = {name.casefold(): label for name, label in own.items()}
+        return tuple(by_name.get(name.casefold(), name) for name in outputs)

@@ -1,0 +1,81 @@
+"""The base class of every measure."""
+
+from __future__ import annotations
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import datasets
+import evaluate
+import numpy as np
+
+from hf_augment.core.configurable import Configurable
+from hf_augment.quality.candidates import Candidates, Originals
+from hf_augment.text.kernel import Floats
+
+_INPUTS = """
+Args:
+    predictions: The new texts.
+    references: The source of each, for the measures that need it.
+    labels: The label of each, for label alignment.
+Returns:
+    The overall figure under the measure's key, and each row's under that key and "_scores".
+"""
+
+
+class Measure(Configurable, evaluate.Measurement):
+    """A number for each new row, and one for them all. A subclass names its ``key`` and writes ``score``."""
+
+    key: str
+    needs_sources = False
+    # It tells how a row relates to its source, and so says nothing about an original.
+    is_relative = False
+
+    def __init__(self) -> None:
+        evaluate.Measurement.__init__(self, keep_in_memory=True, seed=0)
+
+    @abstractmethod
+    def score(self, candidates: Candidates) -> Floats:
+        """NaN for a row that cannot be scored."""
+
+    def overall(self, candidates: Candidates, scores: Floats) -> float:
+        return math.nan if np.isnan(scores).all() else float(np.nanmean(scores))
+
+    def _info(self) -> Any:
+        inputs = ["predictions", "references"] if self.needs_sources or self.is_relative else ["predictions"]
+        return evaluate.MeasurementInfo(
+            description=self.__doc__ or "",
+            citation="",
+            inputs_description=_INPUTS,
+            features=datasets.Features({name: datasets.Value("string") for name in inputs}),
+        )
+
+    def _compute(
+        self, predictions: Sequence[str], references: Sequence[str] | None = None, labels: Any = None
+    ) -> dict[str, Any]:
+        rows, sources = (
+            [(text or "",) for text in texts] for texts in (predictions, references or predictions)
+        )
+        labels = (
+            [None] * len(rows)
+            if labels is None
+            else labels.tolist()
+            if hasattr(labels, "tolist")
+            else list(labels)
+        )
+        if len(labels) != len(rows):
+            raise ValueError(f"labels= has {len(labels)} entries for {len(rows)} texts.")
+        known = dict(zip(sources, labels, strict=True))
+        candidates = Candidates(rows, sources, labels, Originals(list(known), list(known.values())))
+        scores = self.score(candidates) if rows else np.empty(0)
+        return {self.key: self.overall(candidates, scores), f"{self.key}_scores": scores.tolist()}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # evaluate's own attributes hold paths and buffers, which do not belong in a fingerprint.
+        return _rebuilt, (type(self), self.settings(), self.__getstate__()[1:])
+
+
+def _rebuilt(cls: type[Measure], settings: dict[str, Any], fingerprint: Any) -> Measure:
+    return cls(**settings)

@@ -1,0 +1,54 @@
+"""The usual measure under each key, for a language."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from hf_augment import quality
+from hf_augment.core import settings as check
+from hf_augment.learners import Embeddings
+from hf_augment.models.embedder import default_embedder
+
+if TYPE_CHECKING:
+    from hf_augment.quality.base import Measure
+
+KEYS = {
+    "alignment": "LabelAlignment",
+    "perplexity": "Fluency",
+    "grammar_errors": "Grammaticality",
+    "similarity": "Similarity",
+    "dist2": "Dist2",
+    "unchanged": "Unchanged",
+    "training_copies": "TrainingCopies",
+}
+ENGLISH_ONLY = ("perplexity", "grammar_errors")
+
+
+def refuse_if_foreign(key: str, language: str) -> None:
+    if key in ENGLISH_ONLY and language != "en":
+        raise ValueError(
+            f"The default {KEYS[key]} knows English alone, not {language!r}. "
+            f"Put a {KEYS[key]}(...) that knows it in measures=."
+        )
+
+
+def default_measure(key: str, language: str) -> Measure:
+    refuse_if_foreign(check.one_of("measures", key, KEYS), language)
+    encoder = default_embedder(language)
+    models: Mapping[str, list[Any]] = {"alignment": [Embeddings(encoder)], "similarity": [encoder]}
+    measure: Measure = getattr(quality, KEYS[key])(*models.get(key, []))
+    return measure
+
+
+def by_key(measures: Any, language: str) -> dict[str, Measure]:
+    """A ``measures=`` setting: one or several, each a measure or the key of a default one."""
+    listed = measures if isinstance(measures, Sequence) and not isinstance(measures, str) else [measures]
+    found: dict[str, Measure] = {}
+    for each in listed:
+        measure = default_measure(each, language) if isinstance(each, str) else each
+        if not isinstance(measure, quality.Measure):
+            raise TypeError(f"measures= takes measures such as Fluency(), or their keys, not {each!r:.80}.")
+        if found.setdefault(measure.key, measure) is not measure:
+            raise ValueError(f"measures= has two measures of {measure.key}.")
+    return found

@@ -1,0 +1,189 @@
+"""Keeps only the candidates that pass."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hf_augment.core import settings as check
+from hf_augment.core.augmenter import Augmenter
+from hf_augment.core.batch import Batch, Named, Rewritten
+from hf_augment.core.combinators import Combinator
+from hf_augment.core.keys import derive
+from hf_augment.quality.candidates import Candidates, Originals
+from hf_augment.quality.defaults import by_key, default_measure, refuse_if_foreign
+from hf_augment.text.kernel import Floats, Ints, Mask
+
+if TYPE_CHECKING:
+    from hf_augment.quality.base import Measure
+
+MOST_TRIES = 100
+
+# Each threshold's measure, and what fails it, given the new score, a way to get the source's, and the limit.
+# The cheap ones come first. NaN, as for a row with no label, fails nothing.
+_THRESHOLDS: dict[str, tuple[str, Callable[[Floats, Callable[[], Floats], float], Mask]]] = {
+    "min_similarity": ("similarity", lambda new, old, limit: new < limit),
+    "min_alignment": ("alignment", lambda new, old, limit: new < limit),
+    "min_alignment_ratio": ("alignment", lambda new, old, limit: new < limit * old()),
+    "max_new_errors": ("grammar_errors", lambda new, old, limit: new > old() + limit),
+    "max_perplexity_ratio": ("perplexity", lambda new, old, limit: new > limit * old()),
+}
+
+
+class _Tally:
+    """Counts that a filter shares with its copies, and that stay out of its fingerprint."""
+
+    judged = accepted = 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Tally, ()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> _Tally:
+        return self
+
+
+class Filter(Combinator):
+    """Keeps an augmenter's candidates only if they pass thresholds on quality, or your own test.
+
+    A row whose tries all fail comes back as it is, and ``augment`` drops it.
+
+    Args:
+        keep: A function from a source and its candidate to whether the candidate may stay.
+        min_similarity: The least cosine with the source.
+        min_alignment: The least probability of the row's label.
+        min_alignment_ratio: The same, as a share of the source's. It suits a surrogate that has had few rows.
+        max_new_errors: The most grammar errors beyond the source's.
+        max_perplexity_ratio: The most perplexity, as a multiple of the source's.
+        measures: Measures to use in place of the default ones, such as ``[Fluency("distilgpt2")]``.
+        tries: Candidates to draw for a row, at most.
+
+    >>> from hf_augment import EDA
+    >>> same_length = Filter(EDA(), lambda old, new: len(new.split()) == len(old.split()), tries=20)
+    >>> len(same_length("The little shop sells excellent coffee.").split())
+    6
+    """
+
+    def __init__(
+        self,
+        augmenter: Augmenter,
+        keep: Callable[[str, str], bool] | None = None,
+        *,
+        min_similarity: float | None = None,
+        min_alignment: float | None = None,
+        min_alignment_ratio: float | None = None,
+        max_new_errors: int | None = None,
+        max_perplexity_ratio: float | None = None,
+        measures: Sequence[Any] = (),
+        tries: int = 4,
+        **common: Any,
+    ) -> None:
+        super().__init__([augmenter], **common)
+        if keep is not None and not callable(keep):
+            raise TypeError(f"keep= takes a function of a source and a candidate, not {keep!r:.80}.")
+        self.keep = keep
+        self.min_similarity = check.optional(check.fraction, "min_similarity", min_similarity)
+        self.min_alignment = check.optional(check.fraction, "min_alignment", min_alignment)
+        self.min_alignment_ratio = check.optional(check.positive, "min_alignment_ratio", min_alignment_ratio)
+        self.max_new_errors = check.optional(check.whole, "max_new_errors", max_new_errors)
+        self.max_perplexity_ratio = check.optional(
+            check.positive, "max_perplexity_ratio", max_perplexity_ratio
+        )
+        self.tries = check.whole("tries", tries, 1)
+        if self.tries > MOST_TRIES:
+            raise ValueError(f"tries= must be at most {MOST_TRIES}, not {tries}.")
+        self._limits = {name: getattr(self, name) for name in _THRESHOLDS if getattr(self, name) is not None}
+        if not self._limits and keep is None:
+            raise ValueError(
+                f"Filter needs keep= or a threshold: {', '.join(f'{name}=' for name in _THRESHOLDS)}."
+            )
+        self.measures = by_key(measures, self.language)
+        self._check_measures()
+        # A trained surrogate needs no fitting, and a learner does.
+        self._learns = "alignment" in self._keys and getattr(
+            self.measures.get("alignment"), "is_cross_fitted", True
+        )
+        self.needs_labels |= "alignment" in self._keys
+        self.needs_fit |= self._learns
+        self.originals_ = Originals([], [])
+        self._tally = _Tally()
+
+    @property
+    def acceptance_rate(self) -> float | None:
+        """The share of changed candidates that passed in this process, or None before the first."""
+        return self._tally.accepted / self._tally.judged if self._tally.judged else None
+
+    def rewrite(self, batch: Batch) -> Named:
+        parts, waiting = [], np.arange(len(batch))
+        for attempt in range(self.tries):
+            part = batch.take(waiting)
+            texts, methods = self.run_child(0, part.replace(keys=derive(part.keys, attempt)))
+            passed = self._passing(part, list(texts))
+            parts.append((waiting[passed], Rewritten(texts.take(passed), [methods[at] for at in passed])))
+            if not len(waiting := np.delete(waiting, passed)):
+                break
+        return Named(*Rewritten.merge(batch.texts, parts))
+
+    def fit_batch(self, batch: Batch, row_hashes: Ints) -> None:
+        is_refit = self.is_ready
+        if is_refit or not super().is_ready:
+            super().fit_batch(batch, row_hashes)
+        if self._learns and (is_refit or self.fitted_on_ is None):
+            self.originals_ = Originals([(text,) for text in batch.texts], batch.labels)
+            self.fitted_on_ = row_hashes
+
+    @property
+    def is_ready(self) -> bool:
+        return super().is_ready and not (self._learns and self.fitted_on_ is None)
+
+    def adopt_state(self, other: Any) -> None:
+        super().adopt_state(other)
+        if self._learns:
+            self.originals_, self.fitted_on_ = other.originals_, other.fitted_on_
+        if all(
+            self.settings().get(name) == other.settings().get(name)
+            for name in ("augmenter", "keep", "measures", *_THRESHOLDS)
+        ):
+            self._tally = other._tally
+
+    def provenance(self) -> dict[str, Any]:
+        return {**super().provenance(), "acceptance_rate": self.acceptance_rate}
+
+    @property
+    def _keys(self) -> set[str]:
+        return {_THRESHOLDS[name][0] for name in self._limits}
+
+    def _check_measures(self) -> None:
+        if unused := set(self.measures) - self._keys:
+            raise ValueError(f"measures= has {min(unused)}, but no threshold uses it.")
+        for key in self._keys - set(self.measures):
+            refuse_if_foreign(key, self.language)
+        if "alignment" in self._keys and len(self.column) > 1:
+            raise ValueError(
+                "Filter sees one side of a pair, so it cannot judge the label. Use min_similarity=."
+            )
+
+    def _passing(self, batch: Batch, texts: list[str]) -> Ints:
+        sources = list(batch.texts)
+        places = [at for at, text in enumerate(texts) if text != sources[at]]
+        self._tally.judged += len(places)
+        places = [at for at in places if self.keep is None or self.keep(sources[at], texts[at])]
+        rows, old_rows, origins = ([(text,) for text in column] for column in (texts, sources, batch.origins))
+        candidates = Candidates(rows, old_rows, batch.labels, self.originals_, batch.class_names, origins)
+        for name, limit in self._limits.items():
+            if places:
+                key, fails = _THRESHOLDS[name]
+                score = (self.measures[key] if key in self.measures else _shared(key, self.language)).score
+                left = candidates.take(places)
+                failed = fails(score(left), functools.partial(score, left.unedited()), limit)
+                places = [at for at, has_failed in zip(places, failed, strict=True) if not has_failed]
+        self._tally.accepted += len(places)
+        return np.array(places, np.int64)
+
+
+@functools.cache
+def _shared(key: str, language: str) -> Measure:
+    """One object for all filters, so that their copies share what it remembers."""
+    return default_measure(key, language)

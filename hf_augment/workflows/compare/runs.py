@@ -1,0 +1,177 @@
+"""One training run: sample, augment, train, predict."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import datasets
+import numpy as np
+
+from hf_augment.core.augmenter import Augmenter
+from hf_augment.core.configurable import Configurable
+from hf_augment.learners.base import Learner, Lesson, Tokenise
+from hf_augment.learners.task import Row
+from hf_augment.text.kernel import Floats, Ints
+from hf_augment.text.plain import plain_form
+from hf_augment.workflows import provenance
+from hf_augment.workflows.augment import augment
+from hf_augment.workflows.augment import logger as augment_logger
+from hf_augment.workflows.compare.data import Part, Size, StudyData
+from hf_augment.workflows.compare.metrics import Metric
+from hf_augment.workflows.compare.statistics import jackknife_groups
+from hf_augment.workflows.compare.store import Run, Store, digest, fingerprint
+from hf_augment.workflows.reading import rows_of
+
+# The report measures the copies of this many rows.
+SHOWN_SOURCES = 100
+_MOST_SHOWN_COPIES = 400
+# Enough to tell whether the control has converged.
+_PROBED_ROWS = 1000
+_SOURCE_TEXT = "_source_text_"
+
+
+class Trial(NamedTuple):
+    learner: Learner
+    augmenter: Augmenter | None
+    size: Size
+    n: float
+    steps: int | None
+    seed: int
+
+
+class Outcome(NamedTuple):
+    scores: Floats  # on all held-out rows, then without each group of them
+    run: Run
+
+
+class Runner:
+    def __init__(self, data: StudyData, metric: Metric, store: Store) -> None:
+        self._data, self._metric, self._store = data, metric, store
+        self._targets = data.task.targets(data.test.labels)
+        groups = jackknife_groups([plain_form(row) for row in data.test.rows])
+        self._subsets = [
+            np.ones(len(groups), bool),
+            *(groups != group for group in range(groups.max() + 1) if groups.any()),
+        ]
+        columns = data.train.dataset.with_format("arrow")[:].to_pydict()
+        self._data_digest = digest(
+            columns, data.test.rows, sorted(data.held_out), repr(data.task), repr(data.train.dataset.features)
+        )
+        self._fingerprints: dict[Configurable | None, str] = {None: ""}
+        self._outcomes: dict[str, Outcome] = {}
+
+    def outcome(self, trial: Trial) -> Outcome:
+        for part in (trial.learner, trial.augmenter):
+            if part is not None and part not in self._fingerprints:
+                revision = part.provenance() if isinstance(part, Learner) else None
+                self._fingerprints[part] = digest(fingerprint(part), revision)
+        parts = [self._fingerprints[part] for part in (trial.learner, trial.augmenter)]
+        name = digest(self._data_digest, parts, trial.size, float(trial.n), trial.steps, trial.seed)
+        if name not in self._outcomes:
+            run = self._store.read(name)
+            if run is None:
+                self._store.write(name, run := self._run(trial))
+            scores = [self._metric(run.outputs[rows], self._targets[rows]) for rows in self._subsets]
+            self._outcomes[name] = Outcome(np.array(scores), run._replace(outputs=np.empty(0)))
+        return self._outcomes[name]
+
+    def _run(self, trial: Trial) -> Run:
+        started = time.perf_counter()
+        data, learner = self._data, trial.learner
+        sample = data.sample(trial.size, trial.seed)
+        targets = data.task.targets(sample.labels)
+        lesson = Lesson(sample.rows, targets, data.task, trial.seed, trial.steps)
+        augmenter = trial.augmenter and trial.augmenter.with_settings(
+            seed=(trial.augmenter.seed + trial.seed) % 2**63
+        )
+        sources, copies = self._copies(sample, augmenter, trial.n)
+        if learner.callback_share is None:
+            rows, origins = _training_rows(sample.rows, sources, copies, trial.n)
+            lesson = replace(lesson, rows=rows, targets=targets[origins])
+        elif augmenter:
+            lesson = replace(
+                lesson, callback=lambda tokenise: self._callback(sample, augmenter, learner, tokenise)
+            )
+        predict = learner.taught(lesson)
+        outputs = predict(data.test.rows)
+        probed = targets[:_PROBED_ROWS]
+        error = np.mean((predict(sample.rows[:_PROBED_ROWS]) - probed) ** 2)
+        shown = [
+            (source, list(row))
+            for source, row in zip(sources.tolist(), copies, strict=True)
+            if source < SHOWN_SOURCES
+        ]
+        unexplained = float(error / (probed.var(0).mean() or 1))
+        return Run(
+            outputs,
+            time.perf_counter() - started,
+            unexplained,
+            len(copies),
+            sorted(shown)[:_MOST_SHOWN_COPIES],
+        )
+
+    def _copies(self, sample: Part, augmenter: Augmenter | None, n: float) -> tuple[Ints, list[Row]]:
+        """``augment`` fits what needs fitting, on this sample alone."""
+        if augmenter is None:
+            return np.empty(0, np.int64), []
+        with _quiet():
+            grown = augment(sample.dataset, augmenter, n=n)
+        sources, is_original = provenance.sources_and_originals(grown)
+        rows = rows_of(grown, self._data.layout.outputs)
+        kept = [at for at in np.flatnonzero(~is_original) if plain_form(rows[at]) not in self._data.held_out]
+        return sources[kept], [rows[at] for at in kept]
+
+    def _callback(self, sample: Part, augmenter: Augmenter, learner: Learner, tokenise: Tokenise) -> Any:
+        from hf_augment.workflows.callback import AugmentCallback
+
+        def preprocess(columns: Any) -> Any:
+            new = zip(
+                *([text or "" for text in columns[name]] for name in self._data.layout.outputs), strict=True
+            )
+            pairs = zip(new, columns[_SOURCE_TEXT], strict=True)
+            return tokenise(
+                [tuple(old) if plain_form(row) in self._data.held_out else row for row, old in pairs]
+            )
+
+        dataset = sample.dataset.add_column(_SOURCE_TEXT, [list(row) for row in sample.rows])
+        return AugmentCallback(
+            augmenter, dataset=dataset, preprocess=preprocess, share=learner.callback_share or 0
+        )
+
+
+def _training_rows(
+    originals: Sequence[Row], sources: Ints, copies: Sequence[Row], n: float
+) -> tuple[list[Row], Ints]:
+    """The control's rows, which are the originals 1 + n times over, with copies in place of the repeats.
+
+    Also each row's source. With one seed, a method's batches then differ from the control's in wording alone.
+    """
+    count = len(originals)
+    origins = np.arange(count + int(n) * count + round(n % 1 * count)) % count
+    rounds = provenance.occurrences(sources)
+    places = (1 + rounds) * count + sources
+    # A fraction of a round goes to whichever rows `augment` chose.
+    is_extra = rounds >= int(n)
+    places[is_extra] = (1 + int(n)) * count + np.arange(is_extra.sum())
+    origins[places] = sources
+    placed = dict(zip(places.tolist(), copies, strict=True))
+    return [placed.get(at, originals[source]) for at, source in enumerate(origins.tolist())], origins
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """A study has one progress bar, and one note on the copies that could not be made."""
+    had_bars, level = datasets.is_progress_bar_enabled(), augment_logger.level
+    datasets.disable_progress_bars()
+    augment_logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        augment_logger.setLevel(level)
+        if had_bars:
+            datasets.enable_progress_bars()

@@ -1,0 +1,70 @@
+"""Finished runs on disk, so that an interrupted study goes on where it stopped."""
+
+from __future__ import annotations
+
+import json
+import logging
+import os
+import pickle
+import zipfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import xxhash
+from datasets.fingerprint import Hasher
+
+from hf_augment.core.configurable import Configurable
+from hf_augment.text.kernel import Floats
+from hf_augment.version import __version__
+from hf_augment.workflows.atomic import draft_of
+
+logger = logging.getLogger(__name__)
+
+
+class Run(NamedTuple):
+    outputs: Floats  # for the held-out rows
+    seconds: float
+    unexplained: float  # the squared error on the training originals, as a share of a constant answer's
+    new_rows: int
+    copies: list[tuple[int, list[str]]]  # some of the new rows, each after its source's place in the sample
+
+
+class Store:
+    """A run's name is a hash of all that decides it, so no run is ever stale."""
+
+    def __init__(self, folder: bool | str | os.PathLike[str]) -> None:
+        from huggingface_hub import cached_assets_path, constants
+
+        if folder is True:
+            folder = cached_assets_path("hf_augment", "compare", "runs", assets_dir=constants.HF_ASSETS_CACHE)
+        self._folder = Path(folder).expanduser() if folder else None
+        if self._folder:
+            self._folder.mkdir(parents=True, exist_ok=True)
+
+    def read(self, name: str) -> Run | None:
+        if self._folder is None:
+            return None
+        try:
+            with (self._folder / f"{name}.npz").open("rb") as file, np.load(file) as stored:
+                return Run(stored["outputs"], **json.loads(stored["facts"].tobytes()))
+        except (FileNotFoundError, EOFError, ValueError, KeyError, zipfile.BadZipFile):
+            return None  # A damaged run is done again.
+
+    def write(self, name: str, run: Run) -> None:
+        if self._folder:
+            facts = json.dumps({field: value for field, value in run._asdict().items() if field != "outputs"})
+            with draft_of(self._folder / f"{name}.npz") as draft, draft.open("wb") as file:
+                np.savez(file, outputs=run.outputs, facts=np.frombuffer(facts.encode(), np.uint8))
+
+
+def digest(*facts: Any) -> str:
+    return xxhash.xxh3_128_hexdigest(json.dumps([__version__, *facts]).encode())
+
+
+def fingerprint(part: Configurable) -> str:
+    try:
+        return str(Hasher.hash(part))
+    except (TypeError, RuntimeError, pickle.PicklingError) as error:
+        logger.warning("%s cannot be pickled (%s), so its runs will not be found again.", part.name, error)
+        return os.urandom(16).hex()

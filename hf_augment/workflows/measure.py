@@ -1,0 +1,131 @@
+"""The quality of an augmented dataset, method by method."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from datasets import Dataset, DatasetDict
+
+from hf_augment.core import settings as check
+from hf_augment.core.columns import METHOD
+from hf_augment.core.labels import is_missing, is_score
+from hf_augment.quality.candidates import Candidates, Originals
+from hf_augment.quality.defaults import ENGLISH_ONLY, KEYS, by_key
+from hf_augment.text.detect import other_language
+from hf_augment.text.language import base_code
+from hf_augment.workflows import provenance
+from hf_augment.workflows.reading import augmented_layout, labels_of, rows_of
+
+if TYPE_CHECKING:
+    from hf_augment.quality.base import Measure
+
+ORIGINAL = "original"
+
+
+def measure(
+    augmented: Any,
+    measures: Any = None,
+    *,
+    per_row: bool = False,
+    column: str | Sequence[str] | None = None,
+    label_column: str | None = None,
+    language: str | None = None,
+) -> pd.DataFrame:
+    """A row for each method, after one for the originals that the copies came from, and a column a measure.
+
+    Args:
+        augmented: What ``augment`` returned, shuffled or filtered or not. Of a ``DatasetDict``, ``train``.
+        measures: Measures from ``hf_augment.quality``, or their keys. By default all that suit the data.
+        per_row: Give a row for each copy instead, with its text and source, indexed as in the dataset.
+        column: The text column or columns. By default those that were augmented.
+        language: Picks the default models. By default it is told from the texts.
+
+    >>> from hf_augment import EDA, augment
+    >>> bigger = augment(Dataset.from_dict({"text": ["The kettle boils water quickly."]}), EDA(), n=2)
+    >>> measure(bigger, "unchanged").loc["EDA"].to_dict()
+    {'rows': 2.0, 'unchanged': 0.0}
+    """
+    data = augmented["train"] if isinstance(augmented, DatasetDict) and "train" in augmented else augmented
+    if not isinstance(data, Dataset):
+        raise TypeError(f"measure takes the Dataset that augment returned, not {type(data).__name__}.")
+    check.switch("per_row", per_row)
+    places, methods, candidates = _copies(data, column, label_column)
+    language = base_code(language) if language else language_of(candidates)
+    chosen = by_key(usual_keys(candidates, language) if measures is None else measures, language)
+    if per_row:
+        return row_scores(candidates, methods, chosen).set_axis(places)
+    return method_scores(candidates, methods, chosen)
+
+
+def language_of(candidates: Candidates) -> str:
+    return other_language([" ".join(row) for row in candidates.originals.rows], "en") or "en"
+
+
+def usual_keys(candidates: Candidates, language: str) -> list[str]:
+    labels = [label for label in candidates.originals.labels if not is_missing(label)]
+    has_scores = any(
+        is_score(label) or (isinstance(label, float) and label not in (0, 1)) for label in labels
+    )
+    unsuited = [*ENGLISH_ONLY * (language != "en"), *["alignment"] * (has_scores or not labels)]
+    return [key for key in KEYS if key not in unsuited]
+
+
+def row_scores(candidates: Candidates, methods: Sequence[str], measures: dict[str, Measure]) -> pd.DataFrame:
+    scores = {key: each.score(candidates) for key, each in measures.items()}
+    return pd.DataFrame(
+        {"method": methods, "source": candidates.unedited().texts, "text": candidates.texts, **scores}
+    )
+
+
+def method_scores(
+    candidates: Candidates, methods: Sequence[str], measures: dict[str, Measure]
+) -> pd.DataFrame:
+    def overall(rows: Candidates, are_originals: bool) -> dict[str, float]:
+        return {"rows": len(rows.rows)} | {
+            key: math.nan if are_originals and each.is_relative else each.overall(rows, each.score(rows))
+            for key, each in measures.items()
+        }
+
+    sources = candidates.take(list({source: at for at, source in enumerate(candidates.sources)}.values()))
+    groups: dict[str, list[int]] = {}
+    for at, method in enumerate(methods):
+        groups.setdefault(method, []).append(at)
+    figures = [
+        overall(sources.unedited(), True),
+        *(overall(candidates.take(places), False) for places in groups.values()),
+    ]
+    return pd.DataFrame(figures, index=pd.Index([ORIGINAL, *groups], name="method"))
+
+
+def _copies(data: Dataset, column: Any, label_column: str | None) -> tuple[list[int], list[str], Candidates]:
+    """Each copy's place in the dataset and its method, and the copies beside their sources."""
+    numbers, is_original = provenance.sources_and_originals(data)
+    places = np.flatnonzero(~is_original).tolist()
+    if not places:
+        raise ValueError(
+            f"There are no copies to measure: no row has an {METHOD!r}. Pass what augment returned."
+        )
+    layout = augmented_layout(data, column, label_column)
+    rows, labels = rows_of(data, layout.texts), labels_of(data, layout)
+    originals: dict[int, int] = {}
+    for at in np.flatnonzero(is_original).tolist():
+        if rows[originals.setdefault(int(numbers[at]), at)] != rows[at]:
+            raise ValueError(
+                f"Two different originals have aug_source {numbers[at]}, as when datasets are augmented "
+                "apart and then joined. Measure each by itself."
+            )
+    if orphans := sum(numbers[at] not in originals for at in places):
+        raise ValueError(f"The sources of {orphans} copies are no longer in the dataset. Keep the originals.")
+    methods = provenance.column(data, METHOD).to_pylist()
+    candidates = Candidates(
+        [rows[at] for at in places],
+        [rows[originals[numbers[at]]] for at in places],
+        [labels[at] for at in places],
+        Originals([rows[at] for at in originals.values()], [labels[at] for at in originals.values()]),
+        layout.class_names,
+    )
+    return places, [methods[at] for at in places], candidates
