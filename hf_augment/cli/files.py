@@ -1,13 +1,13 @@
 """Choose a file's format, and write without ever harming a file that exists."""
 
 import os
-import shutil
 import tempfile
 from pathlib import Path
 from types import ModuleType
 
 from hf_augment.cli.formats import delimited, jsonl, parquet
 from hf_augment.cli.table import ReadOptions, Table
+from hf_augment.workflows.atomic import draft_of
 
 FORMATS = {".csv": delimited, ".jsonl": jsonl, ".ndjson": jsonl, ".parquet": parquet}
 
@@ -25,11 +25,10 @@ def read_table(path: Path, options: ReadOptions) -> Table:
     return table
 
 
-def check_output(path: Path, source: Path, force: bool) -> None:
+def check_output(path: Path, sources: list[Path], force: bool) -> None:
     """Refuse an output that would destroy something, or that cannot be written."""
-    format_of(path)
     if path.exists():
-        if path.samefile(source):
+        if any(map(path.samefile, sources)):
             raise ValueError(f"{path} is the input, which is never overwritten; give -o another name.")
         if not path.is_file():
             raise ValueError(f"{path} is not an ordinary file; give -o another name.")
@@ -43,16 +42,8 @@ def check_output(path: Path, source: Path, force: bool) -> None:
 
 
 def write_table(table: Table, path: Path) -> None:
-    """The file appears whole or not at all."""
-    target = path.resolve()
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".hf-augment-") as folder:
-        draft = Path(folder, "draft")
+    with draft_of(path) as draft:
         format_of(path).write(table, draft)
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
 
 
 def check_holds(table: Table, path: Path) -> None:

@@ -7,7 +7,9 @@ from typing import NoReturn
 
 import click
 
+from hf_augment.cli.compare import compare
 from hf_augment.cli.methods import plain_prose
+from hf_augment.cli.preview import preview
 from hf_augment.cli.run import run
 from hf_augment.core import registry
 from hf_augment.version import __version__
@@ -20,10 +22,11 @@ INTERRUPTED = 130
 @click.group(context_settings={"token_normalize_func": lambda name: name.replace("_", "-")})
 @click.version_option(__version__)
 def commands() -> None:
-    """Make more training rows from a file of texts."""
+    """Make more training rows from a file of texts, and find out whether they help."""
 
 
-commands.add_command(run)
+for command in (run, preview, compare):
+    commands.add_command(command)
 
 
 @commands.command("list")

@@ -68,7 +68,7 @@ def test_a_model_methods_settings_are_typed(command, monkeypatch):
         built.extend(methods.build(classes, options))
         raise ValueError("No model is needed for this.")
 
-    monkeypatch.setattr(sys.modules[run.callback.__module__], "build", stop)
+    monkeypatch.setattr("hf_augment.cli.options.build", stop)
     command(
         "run",
         REVIEWS,

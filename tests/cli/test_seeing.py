@@ -1,0 +1,105 @@
+import re
+
+import pytest
+
+from hf_augment import EDA, augment, compare
+from hf_augment.learners import Tfidf
+from tests.encoders import tiny
+from tests.labelled import reviews
+from tests.samples import SENTENCE
+
+QUICK = ["--no-frozen", "--measures", "dist2", "--seeds", "2"]
+TFIDF = [*QUICK, "--learner", "tfidf"]
+
+
+@pytest.fixture(autouse=True)
+def files(command):
+    reviews(60).to_pandas().to_csv("reviews.csv", index=False)
+    reviews(20, seed=7).to_pandas().to_json("test.jsonl", orient="records", lines=True)
+
+
+def test_preview_shows_the_copies_that_run_makes(command):
+    printed = command("preview", "reviews.csv", "--rows", 2, "-n", 2, "--seed", 3).printed
+    lines = [line.removeprefix("   EDA  ") for line in printed.splitlines() if line.startswith("   ")]
+    shown = [re.sub(r"\[-.*?-\]|\{\+|\+\}", "", line) for line in lines]
+    bigger = augment(reviews(60), EDA(seed=3), n=2)
+    assert sorted(shown) == sorted(
+        row["text"] for row in bigger if row["aug_method"] and row["aug_source"] < 2
+    )
+    assert printed.startswith(f"1. {bigger[0]['text']}\n") and "\x1b" not in printed
+
+
+def test_preview_colours_changes_and_spells_out_the_texts_own_escapes(command):
+    printed = command(
+        "preview", "--text", f"\x1b[2J{SENTENCE}", "--text", "?", "--operations", "synonym", "--color"
+    ).printed
+    assert "\x1b[31m" in printed and "\x1b[32m" in printed and "{+" not in printed
+    assert "\x1b[2J" not in printed and r"\x1b[2J" in printed and "(nothing to edit)" in printed
+
+
+def test_preview_fits_a_method_on_the_whole_file(command):
+    outcome = command(
+        "preview", "reviews.csv", "--rows", 1, "-n", 20, "-m", "tfidf-insertion", "-m", "random-swap"
+    )
+    added = re.findall(r"TfidfInsertion .*\{\+ ?(\w+)", outcome.printed)
+    assert set(added) - set(reviews(60)[0]["text"].split()) and "RandomSwap" in outcome.printed
+
+
+def test_compare_prints_what_python_gives_and_writes_the_page(command, tmp_path):
+    outcome = command("compare", "reviews.csv", *TFIDF, "--per-class", "3,5", "-n", 2, "--alpha", 0.2)
+    assert outcome.code == 0, outcome.error
+    result = compare(
+        reviews(60),
+        EDA(alpha=0.2),
+        learner=Tfidf(),
+        per_class=[3, 5],
+        n=2,
+        seeds=2,
+        frozen=False,
+        store=False,
+    )
+
+    def figures(printed):
+        return [line.split()[:3] for line in printed.splitlines()[3:9]]
+
+    assert figures(outcome.printed) == figures(str(result))
+    assert "<del>" in (tmp_path / "comparison.html").read_text(encoding="utf-8")
+
+
+def test_compare_fine_tunes_and_scores_on_a_test_file(command, tmp_path):
+    folder = tiny.saved(tiny.bert(), tmp_path / "model")
+    outcome = command(
+        "compare",
+        "reviews.csv",
+        "--test",
+        "test.jsonl",
+        *QUICK,
+        "--learner",
+        folder,
+        "--lora",
+        "--steps",
+        2,
+        "--per-class",
+        3,
+    )
+    assert "lora=True, steps=2) on 20 rows of the test split" in outcome.printed, outcome.error
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["preview"], "Give a file, or a text"),
+        (["compare", "reviews.csv", "-o", "reviews.csv", "--force"], "must end in .html"),
+        (["compare", "reviews.csv", "-o", "kept.html"], "pass --force"),
+        (["compare", "reviews.csv", *TFIDF, "--lora"], "not for tfidf"),
+        (["compare", "reviews.csv", *TFIDF, "--per-class", "0"], "--per-class must be"),
+        (["compare", "reviews.csv", *TFIDF, "--metric", "mse"], "does not suit regression"),
+        (["compare", "reviews.csv", "--measures", "bleu"], "--measures must be one of"),
+    ],
+)
+def test_mistakes_get_one_line_and_write_nothing(command, tmp_path, arguments, message):
+    (tmp_path / "kept.html").write_text("mine")
+    outcome = command(*arguments)
+    [line] = outcome.error.splitlines()
+    assert outcome.code in (1, 2) and message in line
+    assert [path.read_text() for path in tmp_path.glob("*.html")] == ["mine"]
