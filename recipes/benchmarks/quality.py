@@ -4,9 +4,9 @@
 
 FOLDER holds sst2/, imdb/, trec/ and agnews/, each with train.jsonl and test.jsonl.
 
-The loop is GPT-2 in float32 on padded batches of 16, in the rows' own order. Both sides use all cores, after a
-warm-up, and no cache has seen a timed text. A measure's rate is of EDA's copies, one for each row, and includes
-its work on their sources.
+The loop is GPT-2 in float32 on padded batches of 16, in the rows' own order. Both sides use all cores,
+after a warm-up, and no cache has seen a timed text. A measure's rate is of EDA's copies, one for each row,
+and includes its work on their sources.
 """
 
 import argparse

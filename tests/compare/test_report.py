@@ -20,6 +20,12 @@ from tests.labelled import Recorder, bag_of_words, relabelled, reviews
 from tests.quality.test_alignment import flipped
 
 MARKUP = '</p><script>document.title="ran"</script><img src=x onerror="document.title=1"> {{ 7*7 }} &amp;'
+BROWSER_OPTIONS = [
+    "--headless",
+    "--window-size=1100,900",
+    "--disable-background-networking",
+    "--disable-component-update",
+]
 NAME = "<b>$x^$ 好\x07</b>"
 
 
@@ -50,7 +56,7 @@ def browser(page):
     options.binary_location = program
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     # Chromium's sandbox does not start as root.
-    for argument in ["--headless", "--window-size=1100,900", *["--no-sandbox"] * (os.geteuid() == 0)]:
+    for argument in [*BROWSER_OPTIONS, *["--no-sandbox"] * (os.geteuid() == 0)]:
         options.add_argument(argument)
     with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
         browser.get(page.as_uri())
