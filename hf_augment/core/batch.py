@@ -41,7 +41,7 @@ class Batch:
 
     @property
     def origins(self) -> Texts:
-        """The texts as they were before any earlier step of a ``Compose``."""
+        """The texts as they were before any earlier step of a ``Compose``, or in ``fit``, of ``augment``."""
         return self._read_origins() if self._read_origins else self.texts
 
     def edits(self, edits: Iterable[tuple[int, int, int, str]]) -> Edits:
@@ -57,10 +57,12 @@ class Batch:
         part._read_origins = lambda: self.origins.take(rows)
         return part
 
-    def replace(self, *, texts: Texts | None = None, keys: Ints | None = None) -> Batch:
+    def replace(
+        self, *, texts: Texts | None = None, keys: Ints | None = None, origins: Texts | None = None
+    ) -> Batch:
         texts, keys = self.texts if texts is None else texts, self.keys if keys is None else keys
         other = Batch(texts, keys, self._read_labels, self.class_names)
-        other._read_origins = lambda: self.origins
+        other._read_origins = lambda: self.origins if origins is None else origins
         return other
 
 

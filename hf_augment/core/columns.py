@@ -7,6 +7,8 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from hf_augment.core.stale import stale_annotations
+
 if TYPE_CHECKING:
     from hf_augment.core.augmenter import Augmenter
 
@@ -31,7 +33,11 @@ _DERIVED_NAME = re.compile(
     r"|(start|end)_positions"
 )
 _ANNOTATION_NAME = re.compile(
-    r"(\w+_)?(tokens|spans?|offsets|entities|ents)|words|(ner|pos|chunk|bio|iob)(_\w+)?"
+    r"(\w+_)?(tokens|spans?|offsets|entities|ents)|words|(ner|[ux]?pos|chunk|bio|iob)(_\w+)?"
+    r"|(token|word|slot)_(labels|tags)"
+)
+_START_NAME = re.compile(
+    r"(span|entity|ent|mention|target|aspect|term|e[12]|head|tail|subj|obj)_start|start_(idx|pos|position)"
 )
 _LISTS = (Kind.STRINGS, Kind.LIST)
 
@@ -42,6 +48,7 @@ class Layout(NamedTuple):
     label: str | None
     label_is_class: bool
     class_names: tuple[str, ...] | None = None
+    undeclared_lists: tuple[str, ...] = ()
 
 
 def kind_of_feature(feature: Any) -> Kind:
@@ -94,12 +101,13 @@ def find_layout(
         raise ValueError(
             f"{label!r} is the label column; it cannot be rewritten. Set column= or label_column=."
         )
-    if refuse_stale and not augmenter.output_column:
-        _refuse_stale(augmenter, kinds, texts)
+    lists = _refuse_stale(augmenter, kinds, texts) if refuse_stale and not augmenter.output_column else ()
     feature = (features or {}).get(label or "")
     names = getattr(getattr(feature, "feature", feature), "names", None)
     is_class = label is not None and kinds[label] is Kind.CLASS
-    return Layout(texts, augmenter.output_column or texts, label, is_class, tuple(names) if names else None)
+    return Layout(
+        texts, augmenter.output_column or texts, label, is_class, tuple(names) if names else None, lists
+    )
 
 
 def _find_label(augmenter: Augmenter, kinds: Mapping[str, Kind]) -> str | None:
@@ -133,7 +141,8 @@ def _find_text(augmenter: Augmenter, kinds: Mapping[str, Kind], label: str | Non
     raise ValueError(f"No column holds {wanted.value}. {_describe(kinds)}{remedy}")
 
 
-def _refuse_stale(augmenter: Augmenter, kinds: Mapping[str, Kind], texts: tuple[str, ...]) -> None:
+def _refuse_stale(augmenter: Augmenter, kinds: Mapping[str, Kind], texts: tuple[str, ...]) -> tuple[str, ...]:
+    """Returns the lists that pass by name, and whose values have yet to be seen."""
     declared = (*texts, *augmenter.tags, *augmenter.spans, *augmenter.passthrough)
     others = {name: kind for name, kind in kinds.items() if name not in declared}
     if derived := [name for name in others if _DERIVED_NAME.fullmatch(name)]:
@@ -147,11 +156,8 @@ def _refuse_stale(augmenter: Augmenter, kinds: Mapping[str, Kind], texts: tuple[
     if annotations := [
         name for name, kind in others.items() if _is_annotation(name, kind, bool(augmenter.tags))
     ]:
-        raise ValueError(
-            f"{annotations} would go stale: they annotate the text as it is now. Have them moved with "
-            "tags= (one for each token) or spans= (character offsets), remove them, or, if they do not "
-            "depend on the text, list them in passthrough=."
-        )
+        raise stale_annotations(annotations)
+    return tuple(name for name, kind in others.items() if kind in _LISTS)
 
 
 def _is_annotation(name: str, kind: Kind, is_tokenised: bool) -> bool:
@@ -159,7 +165,7 @@ def _is_annotation(name: str, kind: Kind, is_tokenised: bool) -> bool:
         return True
     if kind in _LISTS and _ANNOTATION_NAME.fullmatch(name):
         return True
-    return kind in (Kind.INTEGER, *_LISTS) and name in START_FIELDS
+    return kind in (Kind.INTEGER, *_LISTS) and (name in START_FIELDS or bool(_START_NAME.fullmatch(name)))
 
 
 def _describe(kinds: Mapping[str, Kind]) -> str:

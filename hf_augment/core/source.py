@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hf_augment.core.batch import Batch, Rewritten
-from hf_augment.core.columns import Layout
+from hf_augment.core.columns import METHOD, SOURCE, Layout
 from hf_augment.core.keys import row_keys, uniform
 from hf_augment.core.pairs import anchor_shared
 from hf_augment.core.rows import Changes, Rows
 from hf_augment.core.spans import anchor_spans, move_spans
+from hf_augment.core.stale import annotates, stale_annotations
 from hf_augment.core.tags import TagColumn, join_tokens, split_tokens
 from hf_augment.text.hashing import GOLDEN, hash_texts
 from hf_augment.text.kernel import Ints
@@ -35,6 +36,9 @@ class Source:
         self._labels: list[Any] | None = None
         self._nulls: list[Sequence[int]] = []
         sides = [self._read_tokens()] if augmenter.tags else [self._read_text(name) for name in layout.texts]
+        for name in layout.undeclared_lists:
+            if annotates(rows.values(name), sides[0]):
+                raise stale_annotations([name])
         if augmenter.spans:
             sides[0].anchors = anchor_spans(sides[0], {name: rows.values(name) for name in augmenter.spans})
         self.size = len(sides[0])
@@ -49,6 +53,19 @@ class Source:
             if self._layout.label_is_class:
                 self._labels = [None if value == -1 else value for value in self._labels]
         return self._labels
+
+    def origins(self) -> Texts:
+        """For a copy that ``augment`` made, its original's text, or its first sibling's if that is gone."""
+        if not {SOURCE, METHOD} <= self._rows.kinds().keys():
+            return self.texts
+        numbers, methods = self._rows.values(SOURCE), self._rows.values(METHOD)
+        first: dict[Any, int] = {}
+        for row in sorted(range(self.size), key=lambda row: bool(methods[row])):
+            first.setdefault(numbers[row], row)
+        rows = np.array([first[numbers[row]] if methods[row] else row for row in range(self.size)], np.int64)
+        return self.texts.take(
+            np.concatenate([rows + side * self.size for side in range(len(self._layout.texts))])
+        )
 
     def batch(self, copies: Ints) -> Batch:
         """Every text of every side, blank or not."""

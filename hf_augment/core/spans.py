@@ -93,5 +93,5 @@ def _is_offset(value: Any) -> bool:
 def _unknown_layout(value: Any) -> ValueError:
     return ValueError(
         f"spans= cannot read {value!r:.100}. It reads [start, end, ...] lists, records with 'start' and "
-        "'end', and SQuAD's 'answer_start' with 'text'."
+        "'end', and SQuAD's 'answer_start' with 'text'. Put a start and an end into one column."
     )

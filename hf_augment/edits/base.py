@@ -59,8 +59,8 @@ class WordEdit(Edit):
         return self.propose(words, targets, self.counts(words, targets, batch.keys), batch.keys)
 
     def respelled(self, words: Words, picked: Ints, spellings: Texts) -> Edits:
-        """Puts new spellings in place of the picked words, but none that reads as a negation."""
-        return Edits.replacing(words, picked, spellings).only(~self.protection.brings_negation(spellings))
+        """Puts new spellings in place of the picked words, but none that is protected or offensive."""
+        return Edits.replacing(words, picked, spellings).only(~self.protection.are_unwelcome(spellings))
 
     def propose(self, words: Words, targets: Mask, counts: Ints, keys: Ints) -> Edits:
         """Change ``counts[row]`` of each row's targets."""

@@ -45,6 +45,11 @@ _HOSTS = sorted({subject for subjects in _SUBJECTS.values() for subject in subje
 _START, _END = r"(?<![\w'’-])", r"(?![\w'’-])"
 # The word that says whether "'s" is "is" or "has", past any adverb.
 _NEXT = r"(?= (?:(?:not|never|just|already|always|also|only|ever|\w+ly) )*(?P<next>\w+))"
+# "Why isn't a refund here?" is inverted, and the "you" of "some of you are" is no subject.
+_INVERTS = re.compile(r"(?:(?:^|[.!?])[\s\"'“(]*|\b(?:why|how|where|when)\s+)$", re.IGNORECASE)
+_PREPOSITION = re.compile(r"\b(?:of|to|for|with|about|from|in|on|at|by|like|behind|around) $", re.IGNORECASE)
+_IN_QUESTION = re.compile(r"[^.!?]{0,300}\?")
+_LOOK_BACK = 12
 _PERFECT = ("been", "got", "gotten", "had")
 _PARTICIPLE = re.compile(
     r"\w{2,}(?:ed|en)|\w*(?:ought|aught|own)|done|gone|made|said|told|found|left|lost|won|come|become|run|put|set"
@@ -99,6 +104,8 @@ class ExpandContractions(Contractions):
 
     def other_form(self, match: re.Match[str]) -> str | None:
         if match["stem"]:
+            if _follows(_INVERTS, match) and _IN_QUESTION.match(match.string, match.end()):
+                return None
             return f"{_STEMS[match['stem'].lower()]} not".replace("can not", "cannot")
         host, ending, following = match["host"].lower(), match["ending"].lower(), match["next"].lower()
         verbs = [verb for verb, own in _ENDINGS.items() if own == ending and host in _SUBJECTS[verb]]
@@ -137,12 +144,18 @@ class ContractContractions(Contractions):
     def other_form(self, match: re.Match[str]) -> str | None:
         if match["auxiliary"]:
             return _NEGATED[match["auxiliary"].lower()]
+        if _follows(_PREPOSITION, match):
+            return None
         host, verb, following = match["host"].lower(), match["verb"].lower(), match["next"].lower()
         # "I have a kettle" does not contract.
         is_main_verb = verb.startswith("ha") and not (
             following in _PERFECT or _PARTICIPLE.fullmatch(following)
         )
         return f"{host}'{_ENDINGS[verb]}" if host in _SUBJECTS[verb] and not is_main_verb else None
+
+
+def _follows(pattern: re.Pattern[str], match: re.Match[str]) -> bool:
+    return bool(pattern.search(match.string, max(0, match.start() - _LOOK_BACK), match.start()))
 
 
 def _cased_like(original: str, form: str) -> str:

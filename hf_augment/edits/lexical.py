@@ -153,3 +153,8 @@ class Misspell(EnglishTableEdit):
     table_name = "misspellings"
     keeps_compounds = False
     avoids = 0
+
+    def edit(self, words: Words, picked: Ints, keys: Ints) -> Edits:
+        return self.respelled(
+            words, picked, match_case(self.candidates(words, picked, keys), words.flags[picked])
+        )

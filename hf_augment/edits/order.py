@@ -25,7 +25,7 @@ class RandomSwap(WordEdit):
 
     Args:
         strength: The number of swaps, as a share of a text's words.
-        adjacent: Swap neighbours, as FADA does, and not any two words, as EDA does.
+        adjacent: Swap neighbours, as FADA does, and not any two words of a sentence, as EDA does.
 
     >>> RandomSwap()("Not bad, really quiet!")
     'Not bad, quiet really!'
@@ -38,13 +38,17 @@ class RandomSwap(WordEdit):
     def targets(self, words: Words) -> Mask:
         if self.adjacent:
             return before_neighbour(words.flags, words.hashes, words.locked)
-        return with_partner(words.editable(), words.hashes, words.bounds)
+        return with_partner(words.editable(), words.hashes, _by_sentence(words.flags)[1])
 
     def edit(self, words: Words, picked: Ints, keys: Ints) -> Edits:
         if self.adjacent:
             pairs = _pair_neighbours(picked, len(words))
         else:
-            pairs = pair_at_random(words.editable(), picked, keys, words.hashes, words.rows, words.bounds)
+            # Across sentences, "Great food. Awful service." would turn into its opposite.
+            order = picked.argsort()
+            pairs = pair_at_random(
+                words.editable(), picked[order], keys[order], words.hashes, *_by_sentence(words.flags)
+            )
         return swapped(words, pairs)
 
 
@@ -77,6 +81,19 @@ def with_partner(editable: Mask, hashes: Ints, bounds: Ints) -> Mask:
             for word in range(bounds[row], bounds[row + 1]):
                 targets[word] = False
     return targets
+
+
+@kernel
+def _by_sentence(flags: Ints) -> tuple[Ints, Ints]:
+    """Each word's sentence, and the number of words before each sentence."""
+    sentences, bounds = np.empty(len(flags), np.int64), np.empty(len(flags) + 1, np.int64)
+    count = 0
+    for word in range(len(flags)):
+        if flags[word] & SENTENCE_START:
+            bounds[count], count = word, count + 1
+        sentences[word] = count - 1
+    bounds[count] = len(flags)
+    return sentences, bounds[: count + 1]
 
 
 @kernel

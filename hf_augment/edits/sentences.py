@@ -16,12 +16,15 @@ from hf_augment.text.kernel import Bytes, Ints, Mask, inlined, kernel
 from hf_augment.text.splice import Edits
 from hf_augment.text.words import Words
 
-_TAG, _DOT = b"<."
+_TAG, _DOT, _SLASH, _QUOTE, _OPEN, _CLOSE, _B, _P, _R = b'<./"()bpr'
+_OPENING_QUOTE, _CLOSING_QUOTE = map(ord, "“”")
 _LONGEST_ABBREVIATION = 4
 
 
 class ShuffleSentences(WordEdit):
-    """Swaps whole sentences. One with a tag or an annotation in it, or with no full stop, stays in place.
+    """Swaps whole sentences. One with an annotation or no full stop stays in place.
+
+    So does one that has a tag in it, or is a part of a quotation, an aside or an element.
 
     It hurts where the order matters: "I expected a classic. I got this."
 
@@ -79,9 +82,11 @@ def _sentences(
     count = 0
     for row in range(len(bounds) - 1):
         start, free, hashed, pinned = -1, offsets[row], np.int64(0), 0
+        elements = enclosed = 0
         for word in range(bounds[row], bounds[row + 1]):
             if flags[word] & VERBATIM and data[starts[word]] == _TAG:
                 free, pinned = ends[word], KEPT if start >= 0 else 0
+                elements = max(0, elements + _nesting(data, starts[word], ends[word]))
             elif start < 0:
                 start = starts[word]
                 while start > free and data[start - 1] > 32:
@@ -104,11 +109,38 @@ def _sentences(
                     (is_short and may_abbreviate) or not (is_apart or flags[word + 1] & HAN)
                 ):
                     continue
+            was_enclosed, enclosed = enclosed, _enclosed(data, start, end, enclosed)
+            pinned |= KEPT if was_enclosed or enclosed or elements else 0
             sentences[0, count], sentences[1, count], sentences[2, count] = start, end, row
             sentences[3, count], sentences[4, count] = hashed, pinned if is_closed else KEPT
             count, start, free, hashed, pinned = count + 1, -1, end, np.int64(0), 0
         sentence_bounds[row + 1] = count
     return sentences, sentence_bounds
+
+
+@inlined
+def _nesting(data: Bytes, start: int, end: int) -> int:
+    """1 for a tag that opens an element and -1 for one that closes it. Paragraphs and breaks do not count."""
+    first, second = data[start + 1] | 32, data[start + 2] | 32
+    if data[start + 1] == _SLASH:
+        return -1
+    is_break = (first == _P and not 97 <= second <= 122) or (first == _B and second == _R)
+    return 0 if is_break or data[end - 2] == _SLASH else 1
+
+
+@inlined
+def _enclosed(data: Bytes, at: int, stop: int, state: int) -> int:
+    """After these bytes, bit 0 is set inside quotation marks and bit 1 inside brackets."""
+    while at < stop:
+        if _CLOSE < data[np.uint64(at)] < 128 or data[np.uint64(at)] == 32:
+            at += 1
+            continue
+        point, at = read(data, at)
+        if point in (_QUOTE, _OPENING_QUOTE, _CLOSING_QUOTE):
+            state ^= 1
+        elif point in (_OPEN, _CLOSE):
+            state = state | 2 if point == _OPEN else state & 1
+    return state
 
 
 @inlined

@@ -61,7 +61,7 @@ class MergeWords(WordEdit):
         pairs = Texts.cut(words.data, starts, ends)
         spaces = pairs.offsets[:-1] + words.ends[picked] - starts
         merged = splice(pairs, Edits(np.arange(len(picked)), spaces, spaces + 1, Texts.blank(len(picked))))
-        return Edits(words.rows[picked], starts, ends, merged).only(~self.protection.brings_negation(merged))
+        return Edits(words.rows[picked], starts, ends, merged).only(~self.protection.are_unwelcome(merged))
 
 
 class InsertPunctuationMarks(WordEdit):

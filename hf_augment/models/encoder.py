@@ -162,9 +162,8 @@ class Encoder:
     def _load(self, checkpoint: Checkpoint, device: Any) -> Any:
         import torch
 
-        # A head that the files lack would be filled with random weights.
         _check_kind(checkpoint.label, checkpoint.config, checkpoint.config.architectures, self._head)
-        # So is a missing pooler, which is never used.
+        # A missing pooler is filled at random.
         with torch.random.fork_rng(devices=[]):
             return checkpoint.model(self._head.auto_class, device)
 

@@ -1,6 +1,7 @@
 """Turn a Hub name, a folder or a loaded model into a configuration, a tokenizer and weights."""
 
 import copy
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,8 @@ from typing import Any
 from hf_augment.models.cache import per_process
 from hf_augment.models.identity import ModelSource, is_named, model_identity, model_label
 from hf_augment.models.placement import choose_dtype
+
+logger = logging.getLogger(__name__)
 
 # Repositories also hold TensorFlow, Flax, Rust and ONNX copies of the weights.
 _NEEDED_FILES = ["*.json", "*.spm", "*.model", "vocab.txt", "merges.txt", "*.jinja", "model*.safetensors"]
@@ -61,7 +64,15 @@ class Checkpoint:
         if self.given_model is not None:
             return self.given_model
         dtype = choose_dtype(device, self.config)
-        return self._read(auto_class, self.folder, dtype=dtype, **options).to(device)
+        model, report = self._read(auto_class, self.folder, dtype=dtype, output_loading_info=True, **options)
+        # They would be random. A pooler is either unused or trained with a new head.
+        if missing := sorted(name for name in report["missing_keys"] if "pooler" not in name):
+            lack = f"its files have no {', '.join(missing[:3])}"
+            # Translators tie or compute some weights, and what they write is checked.
+            if not self.config.is_encoder_decoder:
+                raise ModelUnavailableError(f"{self.label} cannot serve as {auto_class}: {lack}.")
+            logger.warning("%s may translate badly: %s.", self.label, lack)
+        return model.to(device)
 
     def model(self, auto_class: str, device: Any, **options: Any) -> Any:
         """This process's copy of the weights. A model that was given loaded stays where it is."""
@@ -92,15 +103,15 @@ class Checkpoint:
 @contextmanager
 def quiet_transformers() -> Iterator[None]:
     """Without its progress bars, and its reports on heads that we drop or add on purpose."""
-    from transformers.utils import logging
+    from transformers.utils import logging as output
 
-    verbosity, hook = logging.get_verbosity(), logging.set_tqdm_hook(_hidden_bar)
-    logging.set_verbosity(max(verbosity, logging.ERROR))
+    verbosity, hook = output.get_verbosity(), output.set_tqdm_hook(_hidden_bar)
+    output.set_verbosity(max(verbosity, logging.ERROR))
     try:
         yield
     finally:
-        logging.set_verbosity(verbosity)
-        logging.set_tqdm_hook(hook)
+        output.set_verbosity(verbosity)
+        output.set_tqdm_hook(hook)
 
 
 def _hidden_bar(factory: Any, arguments: Any, options: Any) -> Any:

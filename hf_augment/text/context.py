@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from hf_augment.text.flags import (
+    ABBREVIATION,
     AFTER_PUNCTUATION,
     ALL_CAPITALS,
     BOUND,
@@ -30,13 +31,15 @@ from hf_augment.text.flags import (
 )
 from hf_augment.text.kernel import Bytes, Ints, inlined, kernel
 
-_APOSTROPHE = ord("'")
-_CURLY_APOSTROPHE_END = "’".encode()[-1]
+_FULL_STOP, _SEMICOLON, _N, _T = b".;nt"
+_APOSTROPHE_ENDS = tuple(form.encode()[-1] for form in "'’")
+_GARBLED_APOSTROPHE_ENDS = tuple(form.encode()[-1] for form in ("&#39;", "â€™"))
+_MAY_ABBREVIATE = ABBREVIATION | TITLE
 _CASED = TITLE | ALL_CAPITALS | MIXED_CASE
 
 
 @kernel
-def add_context(flags: Ints, starts: Ints, bounds: Ints, data: Bytes, locked: int) -> None:
+def add_context(flags: Ints, starts: Ints, ends: Ints, bounds: Ints, data: Bytes, locked: int) -> None:
     """Completes ``flags`` in place. ``locked`` holds the flags that protect a word."""
     holding = locked & (NEGATION | QUESTION | NUMBER) | LEADS_A | LEADS_AN
     for row in range(len(bounds) - 1):
@@ -45,16 +48,43 @@ def add_context(flags: Ints, starts: Ints, bounds: Ints, data: Bytes, locked: in
         before, owed = 0, 0
         for word in range(first, last):
             own = flags[word]
+            if before & _MAY_ABBREVIATE and _is_abbreviation(before, starts[word - 1], ends[word - 1], data):
+                flags[word - 1] |= BOUND | HOLDS_NEXT
+                own &= ~SENTENCE_START
+            if own & CLITIC and word > first:
+                own |= _bind_clitic(flags, starts, ends, data, word, first)
             leads = 0 if own & AFTER_PUNCTUATION else (before & LEADS) >> LEADS_SHIFT
             own |= leads if leads else ELSEWHERE
             own |= _case_place(flags, word, last, is_headline) if own & _CASED else LOWER_CASE
             own |= HOLDS_NEXT if own & holding else 0
-            if own & CLITIC and word > first and (own & NEGATION or _is_apostrophe(data, starts[word] - 1)):
-                own |= BOUND
-                flags[word - 1] |= BOUND | HOLDS_NEXT
             if owed or own & NEGATION:
                 own, owed = _negate(own, owed, locked)
             flags[word] = before = own
+
+
+@inlined
+def _is_abbreviation(flags: int, start: int, end: int, data: Bytes) -> bool:
+    """A listed one, or an initial."""
+    return bool(data[end] == _FULL_STOP and (flags & ABBREVIATION or (end - start == 1 and not flags & STOP)))
+
+
+@inlined
+def _bind_clitic(flags: Ints, starts: Ints, ends: Ints, data: Bytes, word: int, first: int) -> int:
+    """Ties it to its host, also across an escaped, garbled or dropped apostrophe. Returns its new flags."""
+    # In "don&apos;t" the scanner takes ";t" for one word.
+    letter = starts[word] + (data[starts[word]] == _SEMICOLON)
+    mark, is_t = data[letter - 1], data[letter] | 32 == _T
+    # As in "don&#39;t" and "donâ€™t", where a piece of the apostrophe passes for a word.
+    is_garbled, is_apostrophe = mark in _GARBLED_APOSTROPHE_ENDS, mark in _APOSTROPHE_ENDS
+    is_negation = is_t and (is_garbled or data[ends[word - 1] - 1] | 32 == _N)
+    if not (is_negation or is_garbled or is_apostrophe or flags[word] & NEGATION):
+        return 0
+    host = word - 1
+    if is_garbled and host > first and not 97 <= data[starts[host]] | 32 <= 122:
+        flags[host] |= BOUND | HOLDS_NEXT
+        host -= 1
+    flags[host] |= BOUND | HOLDS_NEXT
+    return BOUND | (NEGATION if is_negation and not flags[host] & NEGATION else 0)
 
 
 @inlined
@@ -87,8 +117,3 @@ def _case_place(flags: Ints, word: int, last: int, is_headline: bool) -> int:
     following = flags[word + 1] if word + 1 < last else 0
     opens_name = following & (TITLE | STOP | AFTER_PUNCTUATION) == TITLE and not own & STOP
     return CAPITALISED if own & SENTENCE_START and not opens_name else NAME_LIKE
-
-
-@inlined
-def _is_apostrophe(data: Bytes, at: int) -> bool:
-    return bool(data[at] == _APOSTROPHE or data[at] == _CURLY_APOSTROPHE_END)

@@ -32,6 +32,7 @@ AFTER_PUNCTUATION = 1 << 19
 STOP = 1 << 20
 CLITIC = 1 << 21  # Belongs to the word before it when split off, as in "do n't".
 HOLDS_NEXT = 1 << 22  # Nothing may be inserted after it.
+ABBREVIATION = 1 << 32  # If a full stop follows, that is part of it.
 
 # Protected by default.
 NUMBER = 1 << 23

@@ -29,6 +29,16 @@ _ENGLISH_GRAMMAR = {
     flags.CLITIC: "s re ve ll d m t em n't",
 }
 
+_ABBREVIATIONS = (
+    "mr mrs ms dr prof sr sra jr st mt gov sen rep gen lt col sgt capt rev inc corp ltd co bros dept vs "
+    "etc approx jan feb apr aug sep sept oct nov dec mme mlle hr nr bzw usw"
+)
+IN_EVERY_LANGUAGE = {
+    **dict.fromkeys(_ABBREVIATIONS.split(), flags.ABBREVIATION),
+    # The Penn Treebank's brackets, such as -LRB-.
+    **dict.fromkeys(["lrb", "rrb", "lsb", "rsb", "lcb", "rcb"], flags.BOUND),
+}
+
 
 @dataclass(frozen=True)
 class Language:

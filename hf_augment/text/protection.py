@@ -17,7 +17,8 @@ from hf_augment.text.characters import character_tables
 from hf_augment.text.context import add_context
 from hf_augment.text.hashing import build_index, hash_words
 from hf_augment.text.kernel import Ints, Mask
-from hf_augment.text.language import load_language, shipped_languages
+from hf_augment.text.language import IN_EVERY_LANGUAGE, load_language, shipped_languages
+from hf_augment.text.offence import are_offensive
 from hf_augment.text.scan import scan
 from hf_augment.text.splice import Edits, splice
 from hf_augment.text.texts import Texts
@@ -52,7 +53,9 @@ class Protection:
 
         typed = [entry.strip() for entry in protect if isinstance(entry, str)]
         plain = [entry for entry in typed if _PLAIN_WORD.fullmatch(entry)]
-        self._listed = _index([*known.words.items(), *((word, flags.KEPT) for word in plain)])
+        self._listed = _index(
+            [*known.words.items(), *IN_EVERY_LANGUAGE.items(), *((word, flags.KEPT) for word in plain)]
+        )
         self._user_patterns: list[Any] = [entry for entry in protect if not isinstance(entry, str)]
         if phrases := set(typed) - set(plain):
             self._user_patterns.append(_any_phrase(phrases))
@@ -74,7 +77,7 @@ class Protection:
                 _mark(words, starts, ends, flag)
             if self._user_patterns or texts.anchors:
                 _mark(words, *self.kept_spans(texts)[1:], flags.KEPT)
-            add_context(words.flags, words.starts, bounds, texts.data, self.locked)
+            add_context(words.flags, words.starts, words.ends, bounds, texts.data, self.locked)
         return words
 
     def kept_spans(self, texts: Texts) -> tuple[Ints, Ints, Ints]:
@@ -87,10 +90,11 @@ class Protection:
         rows, starts, ends = np.concatenate([spans, _matches(self._user_patterns, texts)], axis=1)
         return rows, starts, ends
 
-    def brings_negation(self, replacements: Texts) -> Mask:
-        """Which new texts hold a negation, as "note" does once it loses a letter."""
-        words = self.words(replacements)
-        return words.per_row(words.having(self.locked & flags.NEGATION)) > 0
+    def are_unwelcome(self, spellings: Texts) -> Mask:
+        """Which slips of the pen made a word that matters, as "note", "show" and "tone" do less a letter."""
+        words = self.words(spellings)
+        matters = words.having(self.locked & (flags.NEGATION | flags.QUESTION | flags.NUMBER_WORD))
+        return words.per_row(matters | are_offensive(words.hashes)) > 0
 
     def without_kept(self, texts: Texts, edits: Edits) -> Edits:
         """Drops the edits that touch an anchor or a match of ``protect=``, even in its white space."""

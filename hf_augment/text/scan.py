@@ -38,6 +38,7 @@ from hf_augment.text.flags import (
     NEGATION,
     NON_ASCII,
     NUMBER,
+    NUMBER_WORD,
     QUESTION,
     SENTENCE_START,
     TITLE,
@@ -54,7 +55,7 @@ _TECHNICAL_JOINERS = tuple(b".@/:=&+\\#|")
 _NUMBER_SIGNS = tuple(b"+-.")
 _BEFORE_SIGN = tuple(b" \t\n(")
 _COMMA, _PERCENT, _CURLY = b",%{"
-_FROM_ANY_PART = NEGATION | KEPT
+_FROM_ANY_PART = NEGATION | NUMBER_WORD | KEPT
 
 
 @kernel

@@ -31,7 +31,7 @@ def train_test_split(data: Any, *, test_size: float = 0.2, seed: int = 0, column
     Args:
         test_size: The share of the originals to hold out, or their number.
         column: The text column or columns. By default those that were augmented, else ``text`` or
-            ``tokens``, else every string column but the label.
+            ``tokens``, else the only string column that is not the label.
 
     >>> split = train_test_split(Dataset.from_dict({"text": ["Fine", "fine ", "Loud", "Slow"]}), test_size=1)
     >>> {name: len(rows) for name, rows in split.items()}
@@ -116,7 +116,7 @@ def _text_columns(data: Dataset, names: Any, *, is_given: bool) -> list[str]:
         return list(names)
     usual = [name for name in ("text", "tokens") if name in textual][:1]
     others = [name for name in textual if kinds[name] is Kind.TEXT and not _is_bookkeeping(name)]
-    if is_given or not (usual or others):
+    if is_given or not (usual or len(others) == 1):
         raise ValueError(f"Name the text with column=. The columns that hold text are {textual}.")
     return usual or others
 

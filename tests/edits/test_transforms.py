@@ -34,7 +34,7 @@ def test_the_two_policies_hold_the_papers_transforms():
         "ExpandContractions",
         "ContractContractions",
     ]
-    with pytest.raises(ValueError, match="knows English only"):
+    with pytest.raises(ValueError, match="know English only"):
         Uniform20(language="de")
 
 

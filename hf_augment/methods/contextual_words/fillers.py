@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from hf_augment.text import flags
 from hf_augment.text.kernel import Floats, Ints, Mask
+from hf_augment.text.offence import offensive_words
 from hf_augment.text.protection import Protection
 from hf_augment.text.texts import Texts
 from hf_augment.text.words import Words
@@ -23,7 +24,12 @@ NONE = -1
 
 # Vocabularies hold every letter and most pairs of Latin letters, few of which are words.
 _WORD = regex.compile(r"\p{Han}+|\p{Latin}[\p{Latin}\p{M}]{2,}|[^\P{L}\p{Latin}][\p{L}\p{M}]+")
-_KIND, _IS_CAPITALISED, _BARRED = 0, 1, slice(2, None)
+_KIND, _IS_CAPITALISED, _ARTICLE, _BARRED = 0, 1, 2, slice(3, None)
+# Words such as "union" and "hour" match neither, and follow no article.
+_ARTICLES = {
+    flags.AFTER_A: regex.compile(r"(?!hon|hour|heir)[^aeioux]", regex.I),
+    flags.AFTER_AN: regex.compile(r"(?!eu|one|once)[aeio]", regex.I),
+}
 
 
 class Fillers:
@@ -36,7 +42,9 @@ class Fillers:
         plain = {
             token: word
             for token, word in vocabulary.items()
-            if _WORD.fullmatch(word) and word[1:] == word[1:].lower() and word.lower() not in _offensive()
+            if _WORD.fullmatch(word)
+            and word[1:] == word[1:].lower()
+            and word.lower() not in offensive_words()
         }
         spellings = Texts.of(plain.values())
         is_free = np.ones(len(plain), bool)
@@ -56,6 +64,10 @@ class Fillers:
             for word in self._words.values()
         ]
         self._kinds, self._capitalised, self._roots = np.array(described, np.int32).reshape(-1, 3).T.copy()
+        self._may_follow = {
+            article: np.array([bool(start.match(word)) for word in self._words.values()], bool)
+            for article, start in _ARTICLES.items()
+        }
 
     def slots(self, words: Words, picked: Ints, inserting: Mask) -> Ints:
         """What ``draw`` must know about the blank at, or after, each picked word."""
@@ -63,14 +75,20 @@ class Fillers:
         before = np.maximum(picked - 1, words.bounds[rows])
         after = np.minimum(picked + 1, words.bounds[rows + 1] - 1)
         slots = []
-        for is_new, *nearby in zip(
-            inserting.tolist(), *map(words.strings, (picked, before, after)), strict=True
+        articles = np.where(inserting, 0, words.flags[picked] & (flags.AFTER_A | flags.AFTER_AN))
+        for is_new, article, *nearby in zip(
+            inserting.tolist(), articles.tolist(), *map(words.strings, (picked, before, after)), strict=True
         ):
             script, polarity = self._kind(nearby[0])
             kind = self._kind_numbers.get((script, 0 if is_new else polarity), NONE)
             is_capitalised = not is_new and nearby[0] != nearby[0].lower()
             slots.append(
-                [kind, is_capitalised, *(self._root_numbers.get(_root(word), NONE) for word in nearby)]
+                [
+                    kind,
+                    is_capitalised,
+                    article,
+                    *(self._root_numbers.get(_root(word), NONE) for word in nearby),
+                ]
             )
         return np.array(slots, np.int64)
 
@@ -81,6 +99,7 @@ class Fillers:
         chosen = np.full(len(slots), NONE)
         for blank, slot in enumerate(slots):
             allowed = (self._kinds == slot[_KIND]) & (self._capitalised <= slot[_IS_CAPITALISED])
+            allowed &= self._may_follow.get(slot[_ARTICLE], True)
             for root in slot[_BARRED].tolist():
                 allowed &= self._roots != root
             tokens = self._tokens[allowed]
@@ -115,9 +134,3 @@ def _polarities() -> dict[str, int]:
     lines = (files("vaderSentiment") / "vader_lexicon.txt").read_text(encoding="utf-8").splitlines()
     rated = (line.split("\t") for line in lines)
     return {word: 1 if float(valence) > 0 else -1 for word, valence, *_ in rated}
-
-
-@functools.cache
-def _offensive() -> frozenset[str]:
-    listed = (files("better_profanity") / "profanity_wordlist.txt").read_text(encoding="utf-8").splitlines()
-    return frozenset(word + ending for word in listed for ending in ("", "s", "es"))

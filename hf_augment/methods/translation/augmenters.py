@@ -24,7 +24,7 @@ from hf_augment.models.translation.protocol import BACKENDS, Decoding
 logger = logging.getLogger(__name__)
 
 _PIVOT = re.compile(r"[a-z]{2,3}(?:_[A-Z][a-z]{3})?")
-_SINGLE_ROWS_BEFORE_HINT = 8
+_SINGLE_ROWS_BEFORE_HINT = 20
 
 
 class _RoundTrip(Augmenter):
@@ -162,10 +162,11 @@ def _pivots(pivots: Any, language: str) -> tuple[str, ...]:
 
 
 def _hint_at_batching(rows: int) -> None:
-    """Not to a caller who has passed a batch: ``augment`` and ``Filter`` retry the odd row by itself."""
-    calls: Counter[bool] = per_process("single rows", Counter)
-    calls[rows > 1] += 1
-    if calls[False] == _SINGLE_ROWS_BEFORE_HINT and not calls[True]:
+    """Once, after a long run of single rows: ``augment`` retries the odd row by itself too."""
+    calls: Counter[str] = per_process("single rows", Counter)
+    calls["in a row"] = calls["in a row"] + 1 if rows == 1 else 0
+    if calls["in a row"] == _SINGLE_ROWS_BEFORE_HINT and not calls["hints"]:
+        calls["hints"] += 1
         logger.warning(
             "Translating one row at a time is slow. Pass batched=True to map, or pass a list of texts."
         )

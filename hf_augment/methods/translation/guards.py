@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import regex
 
 from hf_augment.methods.translation.segments import Sentence
+from hf_augment.text.flags import NUMBER_WORD, QUESTION, SENTENCE_START, STOP
 from hf_augment.text.protection import Protection
+from hf_augment.text.texts import Texts
 
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|\w+")
 _MAX_LENGTH_RATIO = 1.5
@@ -33,12 +36,34 @@ def acceptable(
     return [text for text, invariants in zip(restored, found, strict=True) if invariants == expected]
 
 
-def _invariants(texts: list[str], protection: Protection) -> list[tuple[list[str], int]]:
+def _invariants(texts: list[str], protection: Protection) -> list[tuple[list[str], int, list[str]]]:
     spans, negations = protection.verbatim_spans(texts), protection.count_negations(texts)
     return [
-        (sorted(text[start:end] for start, end in text_spans), count)
-        for text, text_spans, count in zip(texts, spans, negations, strict=True)
+        (sorted(text[start:end] for start, end in text_spans), count, words)
+        for text, text_spans, count, words in zip(
+            texts, spans, negations, _telling_words(texts, protection), strict=True
+        )
     ]
+
+
+def _telling_words(texts: list[str], protection: Protection) -> list[list[str]]:
+    """Each text's numbers in words, and the question words with which it asks.
+
+    "One" is mostly a pronoun, and the "which" of a statement may well come back as "that".
+    """
+    words = protection.words(Texts.of(texts))
+    is_question = np.array([not set(text).isdisjoint("?？؟") for text in texts])
+    asks = words.having(words.locked & QUESTION) & (is_question[words.rows] | words.having(SENTENCE_START))
+    counts = words.having(words.locked & NUMBER_WORD) & ~words.having(STOP)
+    picked = np.flatnonzero(asks | counts)
+    found: list[list[str]] = [[] for _ in texts]
+    for row, word, is_number in zip(
+        words.rows[picked].tolist(), words.strings(picked), counts[picked], strict=True
+    ):
+        # "What's" may become "what is", and "twenty-five" may lose its hyphen.
+        parts = _WORD.findall(word.casefold())
+        found[row] += parts if is_number else parts[:1]
+    return [sorted(row) for row in found]
 
 
 def _is_sound(source: str, pivot_text: str, candidate: str) -> bool:

@@ -1,0 +1,45 @@
+"""Annotations that a column's name does not give away, but its values do."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+_TAG = re.compile(r"O|[BIESLU][-_].+")
+_ROWS_LOOKED_AT = 64
+# A list of labels may be as long as a text by chance, but not at this many different lengths.
+_FEWEST_LENGTHS = 3
+
+
+def annotates(values: Sequence[Any], texts: Sequence[str]) -> bool:
+    """Whether the lists are tags for the texts' words, or spans of their characters.
+
+    >>> annotates([["O", "B-LOC"]], ["To Oslo"]), annotates([[0, 1]], ["To Oslo"])
+    (True, False)
+    """
+    filled = [row for row, value in enumerate(values) if value][:_ROWS_LOOKED_AT]
+    rows = [(values[row], texts[row]) for row in filled]
+    items = [item for value, _ in rows for item in value]
+    if not items:
+        return False
+    if all(isinstance(item, str) and _TAG.fullmatch(item) for item in items):
+        return len(items) > len(rows)
+    if all(_is_span(item, len(text)) for value, text in rows for item in value):
+        return True
+    has_one_a_word = all(len(value) == len(text.split()) for value, text in rows)
+    return has_one_a_word and len({len(value) for value, _ in rows}) >= _FEWEST_LENGTHS
+
+
+def stale_annotations(names: Sequence[str]) -> ValueError:
+    return ValueError(
+        f"{list(names)} would go stale: they annotate the text as it is now. Have them moved with "
+        "tags= (one for each token) or spans= (character offsets, both in one column), remove them, or, if "
+        "they do not depend on the text, list them in passthrough=."
+    )
+
+
+def _is_span(item: Any, length: int) -> bool:
+    if not isinstance(item, list) or len(item) < 2 or not all(str(edge).isdecimal() for edge in item[:2]):
+        return False
+    return int(item[0]) < int(item[1]) <= length
