@@ -92,17 +92,24 @@ def compare(
 
     from datasets import DatasetDict
 
-    from hf_augment.cli.typed_view import ROW, seen_names, typed_view
     from hf_augment.quality.defaults import by_key
     from hf_augment.workflows.compare import compare as run_study
+    from hf_augment.workflows.prepare import shared_layout
 
     language = job.augmenters[0].language
     with job.working([*_STUDY, *tuning, "measures"]):
         by_key(measures or [], language)  # A mistyped name should not wait for the study's end.
-        splits = {
-            name: typed_view(table, seen_names(table, job.augmenters), job.augmenters).remove_columns(ROW)
-            for name, table in tables.items()
-        }
+        splits = _splits(tables, job, labels_as_text=False)
+        labels = [
+            split.features.get(shared_layout(split, job.augmenters, refuse_stale=False).label)
+            for split in splits.values()
+        ]
+        kinds = [getattr(label, "dtype", None) for label in labels]
+        # "0" must be one class in both files, and codes such as 1.1 and 1.10 are two.
+        if len({kind == "string" for kind in kinds}) > 1 or (
+            study.get("task") == "classification" and "float64" in kinds
+        ):
+            splits = _splits(tables, job, labels_as_text=True)
         data = DatasetDict(splits) if test else splits["train"]
         result = run_study(
             data, job.augmenters, learner=_learner(learner, tuning, language), frozen=frozen, **study
@@ -111,6 +118,17 @@ def compare(
     check_output(output, list(files.values()), force)
     result.to_html(output, measures)
     click.echo(f"\nWrote {printable(str(output))}.")
+
+
+def _splits(tables: dict[str, Any], job: Job, *, labels_as_text: bool) -> dict[str, Any]:
+    from hf_augment.cli.typed_view import ROW, seen_names, typed_view
+
+    def view(table: Any) -> Any:
+        return typed_view(
+            table, seen_names(table, job.augmenters), job.augmenters, labels_as_text=labels_as_text
+        )
+
+    return {name: view(table).remove_columns(ROW) for name, table in tables.items()}
 
 
 def _learner(name: str | None, tuning: dict[str, Any], language: str) -> Any:

@@ -37,7 +37,9 @@ def seen_names(table: Table, augmenters: Sequence[Augmenter]) -> dict[str, str]:
     return {column: renamed.get(column, column) for column in table.columns}
 
 
-def typed_view(table: Table, names: dict[str, str], augmenters: Sequence[Augmenter]) -> Dataset:
+def typed_view(
+    table: Table, names: dict[str, str], augmenters: Sequence[Augmenter], *, labels_as_text: bool = False
+) -> Dataset:
     """Leaves out the columns that ``datasets`` has no type for."""
     texts = {name for augmenter in augmenters for name in augmenter.column or ["text"]}
     labels = {augmenter.label_column for augmenter in augmenters} | {"label", "labels"}
@@ -47,6 +49,10 @@ def typed_view(table: Table, names: dict[str, str], augmenters: Sequence[Augment
         seen = names[name]
         if seen in texts and not has_tokens:
             array = _as_texts(name, column)
+        elif seen in labels and labels_as_text:
+            array = to_arrow(
+                [None if is_null(value) else as_text(value).strip() or None for value in values_of(column)]
+            )
         elif seen in labels and _holds_text(column):
             array = to_arrow(_labels(values_of(column)))
         else:

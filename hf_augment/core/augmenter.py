@@ -126,7 +126,7 @@ class Augmenter(Configurable):
         """Learn from a ``Dataset`` of training rows, if this method learns. Returns the augmenter."""
         if self.needs_fit:
             source = self.read(whole(dataset, self._first_column, bool(self.tags)), refuse_stale=False)
-            batch = source.batch(np.zeros(source.size, np.int64))
+            batch = source.batch(np.zeros(source.size, np.int64)).replace(origins=source.origins())
             visible = np.flatnonzero([bool(text.strip()) for text in batch.texts])
             if not len(visible):
                 raise ValueError(f"{self.name} has nothing to learn from: the data has no text.")

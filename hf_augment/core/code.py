@@ -5,40 +5,85 @@ from __future__ import annotations
 import functools
 import hashlib
 import inspect
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from types import CodeType
 from typing import Any
 
+_IMMUTABLE = (str, bytes, int, float, tuple, frozenset, re.Pattern, type(None))
+_DEEPEST = 6
+# The library's version stands for its own code, and a model's weights for the model.
+_LIBRARIES = ("hf_augment", "torch", "transformers", "evaluate")
+
 
 def code_digests(values: Iterable[Any]) -> list[str]:
-    """One for each function among the values, their methods and their items."""
-    return [_digest(function.__code__) for value in values for function in _functions(value)]
+    """One for each function among the values, their methods and their items.
+
+    It covers the function's defaults, and the constants and helpers of its own package that it names.
+    """
+    digests: dict[Any, str] = {}
+    waiting = [function for value in values for function in _functions(value)]
+    for function in waiting:
+        if function not in digests:
+            named = _named_globals(function)
+            constants = {
+                name: value
+                for name, value in named.items()
+                if name.isupper() or isinstance(value, _IMMUTABLE)
+            }
+            facts = _spelled([function.__code__, function.__defaults__, function.__kwdefaults__, constants])
+            digests[function] = hashlib.sha256(facts.encode(errors="replace")).hexdigest()
+            helpers = (
+                value for value in named.values() if callable(value) and _package(value) == _package(function)
+            )
+            waiting += [found for helper in helpers for found in _functions(helper)]
+    return list(digests.values())
 
 
 def _functions(value: Any) -> Iterator[Any]:
     if isinstance(value, functools.partial):
         yield from _functions(value.func)
-    elif inspect.isfunction(value) or inspect.ismethod(value):
-        yield from filter(lambda function: hasattr(function, "__code__"), [inspect.unwrap(value)])
+    elif inspect.isroutine(value) or hasattr(value, "cache_info"):
+        function = inspect.unwrap(getattr(value, "__func__", value))
+        if inspect.isfunction(function) and _package(function) not in _LIBRARIES:
+            yield function
     elif isinstance(value, Mapping):
         for item in filter(callable, value.values()):
             yield from _functions(item)
     elif callable(value):
         for cls in (value if isinstance(value, type) else type(value)).__mro__:
-            # The library's version stands for its own code, and a model's weights for the model.
-            if cls.__module__.partition(".")[0] not in ("hf_augment", "torch", "transformers"):
+            if _package(cls) not in _LIBRARIES:
                 yield from (member for _, member in sorted(vars(cls).items()) if inspect.isfunction(member))
 
 
-def _digest(code: CodeType) -> str:
-    constants = [
-        _digest(value)
-        if isinstance(value, CodeType)
-        else sorted(map(repr, value))
-        if isinstance(value, frozenset)
-        else value
-        for value in code.co_consts
-    ]
-    return hashlib.sha256(
-        code.co_code + repr((constants, code.co_names)).encode(errors="replace")
-    ).hexdigest()
+def _package(value: Any) -> str:
+    return str(getattr(value, "__module__", "")).partition(".")[0]
+
+
+def _named_globals(function: Any) -> dict[str, Any]:
+    """Also those reached as ``module.name``."""
+    names = sorted(set(_names(function.__code__)))
+    found = {name: function.__globals__[name] for name in names if name in function.__globals__}
+    for module in [value for value in found.values() if inspect.ismodule(value)]:
+        if module.__name__.partition(".")[0] == _package(function):
+            found |= {name: vars(module)[name] for name in names if name in vars(module)}
+    return found
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _names(inner)
+
+
+def _spelled(value: Any, depth: int = 0) -> str:
+    """The same in every process. Anything but plain data is known by its type alone."""
+    if isinstance(value, CodeType):
+        return repr((value.co_code, value.co_names, [_spelled(constant) for constant in value.co_consts]))
+    if isinstance(value, list | tuple | set | frozenset | dict) and depth <= _DEEPEST:
+        items = [_spelled(item, depth + 1) for item in (value.items() if isinstance(value, dict) else value)]
+        return repr(sorted(items) if isinstance(value, set | frozenset) else items)
+    if isinstance(value, re.Pattern):
+        return repr((value.pattern, value.flags))
+    return repr(value) if isinstance(value, str | bytes | int | float | None) else type(value).__name__

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from hf_augment.quality.checkers import Harper as Harper
     from hf_augment.quality.checkers import LanguageTool as LanguageTool
     from hf_augment.quality.diversity import Dist2 as Dist2
+    from hf_augment.quality.diversity import Novelty as Novelty
     from hf_augment.quality.diversity import TrainingCopies as TrainingCopies
     from hf_augment.quality.diversity import Unchanged as Unchanged
     from hf_augment.quality.wording import Fluency as Fluency
@@ -24,7 +25,7 @@ _MODULES = {
     "base": "Measure",
     "candidates": "Candidates",
     "checkers": "Checker Harper LanguageTool",
-    "diversity": "Dist2 TrainingCopies Unchanged",
+    "diversity": "Dist2 Novelty TrainingCopies Unchanged",
     "wording": "Fluency Grammaticality Similarity",
 }
 _LOCATIONS = {name: module for module, names in _MODULES.items() for name in names.split()}

@@ -55,7 +55,9 @@ class LabelAlignment(Measure):
     def score(self, candidates: Candidates) -> Floats:
         labelled = [at for at, label in enumerate(candidates.labels) if not is_missing(label)]
         if not labelled and all(map(is_missing, candidates.originals.labels)):
-            raise ValueError("Label alignment needs labels: give labels=, or a dataset with a label column.")
+            raise ValueError(
+                "Label alignment needs labels that are classes, as labels= or in the label column."
+            )
         scores = np.full(len(candidates.rows), np.nan)
         if labelled:
             known = candidates.take(labelled)
@@ -66,6 +68,15 @@ class LabelAlignment(Measure):
                 1 - abs(chances - targets).mean(1) if is_multi_label else (chances * targets).sum(1)
             )
         return scores
+
+    def provenance(self) -> dict[str, Any]:
+        return (
+            self._classifier.describe()
+            if self._classifier
+            else self.model.provenance()
+            if self.is_cross_fitted
+            else {}
+        )
 
     def external_state(self) -> Any:
         return files_identity(self.model)
@@ -108,8 +119,9 @@ class LabelAlignment(Measure):
             return tuple(range(width))
         own = texts or numbered
         if not {name.casefold() for name in own} <= {name.casefold() for name in outputs}:
+            named = f"the model's outputs {outputs!r:.200}" if outputs else "a function's unnamed outputs"
             raise ValueError(
-                f"The labels {sorted(own)!r:.200} do not match the model's outputs {outputs!r:.200}. "
+                f"The labels {sorted(own)!r:.200} cannot be matched with {named}. "
                 "Give classes=, with your label for each output."
             )
         by_name = {name.casefold(): label for name, label in own.items()}

@@ -35,6 +35,7 @@ class Measure(Configurable, evaluate.Measurement):
 
     def __init__(self) -> None:
         evaluate.Measurement.__init__(self, keep_in_memory=True, seed=0)
+        self._added_labels: list[Any] = []
 
     @abstractmethod
     def score(self, candidates: Candidates) -> Floats:
@@ -42,6 +43,17 @@ class Measure(Configurable, evaluate.Measurement):
 
     def overall(self, candidates: Candidates, scores: Floats) -> float:
         return math.nan if np.isnan(scores).all() else float(np.nanmean(scores))
+
+    def provenance(self) -> dict[str, Any]:
+        """What a dataset card should say beyond the settings, such as a model's revision."""
+        return {}
+
+    def add_batch(self, *, predictions: Any = None, references: Any = None, labels: Any = None) -> None:
+        """Adds texts for ``compute``. Labels are of too many types to be one of evaluate's inputs."""
+        if references is None and "references" in self.features:
+            raise ValueError(f"{self.name} needs references=, with the source of each text.")
+        super().add_batch(predictions=predictions, references=references)
+        self._added_labels += _listed(labels)
 
     def _info(self) -> Any:
         inputs = ["predictions", "references"] if self.needs_sources or self.is_relative else ["predictions"]
@@ -58,13 +70,7 @@ class Measure(Configurable, evaluate.Measurement):
         rows, sources = (
             [(text or "",) for text in texts] for texts in (predictions, references or predictions)
         )
-        labels = (
-            [None] * len(rows)
-            if labels is None
-            else labels.tolist()
-            if hasattr(labels, "tolist")
-            else list(labels)
-        )
+        labels, self._added_labels = _listed(labels) or self._added_labels or [None] * len(rows), []
         if len(labels) != len(rows):
             raise ValueError(f"labels= has {len(labels)} entries for {len(rows)} texts.")
         known = dict(zip(sources, labels, strict=True))
@@ -75,6 +81,10 @@ class Measure(Configurable, evaluate.Measurement):
     def __reduce__(self) -> tuple[Any, ...]:
         # evaluate's own attributes hold paths and buffers, which do not belong in a fingerprint.
         return _rebuilt, (type(self), self.settings(), self.__getstate__()[1:])
+
+
+def _listed(labels: Any) -> list[Any]:
+    return [] if labels is None else list(labels.tolist() if hasattr(labels, "tolist") else labels)
 
 
 def _rebuilt(cls: type[Measure], settings: dict[str, Any], fingerprint: Any) -> Measure:

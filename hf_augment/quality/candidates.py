@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,10 +12,15 @@ from hf_augment.text.plain import plain_form
 
 
 class Originals:
-    """The user's own rows, and what measures have derived from them, which pickles leave out."""
+    """The user's own rows, and what measures have derived from them, which pickles leave out.
 
-    def __init__(self, rows: Sequence[Row], labels: Sequence[Any]) -> None:
-        self.rows, self.labels = list(rows), list(labels)
+    ``copies`` leads from other rows of the user's data to the originals that they were made from.
+    """
+
+    def __init__(
+        self, rows: Sequence[Row], labels: Sequence[Any], copies: Mapping[Row, Row] | None = None
+    ) -> None:
+        self.rows, self.labels, self.copies = list(rows), list(labels), dict(copies or {})
         self.surrogates: dict[Any, Any] = {}
 
     @functools.cached_property
@@ -23,7 +28,7 @@ class Originals:
         return frozenset(map(plain_form, self.rows))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Originals, (self.rows, self.labels)
+        return Originals, (self.rows, self.labels, self.copies)
 
 
 @dataclass(frozen=True)

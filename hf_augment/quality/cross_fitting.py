@@ -33,6 +33,9 @@ class CrossFitted:
         forms = [plain_form(row) for row in self._rows]
         self._fold_of = {form: at % folds for at, form in enumerate(dict.fromkeys(forms))}
         self._folds = np.array([self._fold_of[form] for form in forms])
+        for copy, original in originals.copies.items():
+            if plain_form(original) in self._fold_of:
+                self._fold_of.setdefault(plain_form(copy), self._fold_of[plain_form(original)])
         self._models: dict[frozenset[int], Predictor] = {}
 
     def probabilities(self, candidates: Candidates) -> Floats:

@@ -19,6 +19,7 @@ KEYS = {
     "grammar_errors": "Grammaticality",
     "similarity": "Similarity",
     "dist2": "Dist2",
+    "novelty": "Novelty",
     "unchanged": "Unchanged",
     "training_copies": "TrainingCopies",
 }

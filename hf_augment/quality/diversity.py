@@ -30,6 +30,21 @@ class Dist2(Measure):
         return _distinct_share([pair for pairs in _bigrams(candidates) for pair in pairs])
 
 
+class Novelty(Measure):
+    """The share of a row's pairs of neighbouring words that its source lacks. It does not depend on ``n``.
+
+    >>> Novelty().compute(predictions=["a fine film"], references=["A fine day"])["novelty"]
+    0.5
+    """
+
+    key = "novelty"
+    is_relative = True
+
+    def score(self, candidates: Candidates) -> Floats:
+        pairs = zip(_bigrams(candidates), _bigrams(candidates.unedited()), strict=True)
+        return np.array([len(set(new) - set(old)) / len(set(new)) if new else math.nan for new, old in pairs])
+
+
 class Unchanged(Measure):
     """The share of rows that equal their source."""
 

@@ -34,9 +34,19 @@ _THRESHOLDS: dict[str, tuple[str, Callable[[Floats, Callable[[], Floats], float]
 
 
 class _Tally:
-    """Counts that a filter shares with its copies, and that stay out of its fingerprint."""
+    """A filter's counts, which stay out of its fingerprint. A copy's also go to its parent."""
 
     judged = accepted = 0
+    parent: _Tally | None = None
+
+    def add(self, judged: int, accepted: int) -> None:
+        tally: _Tally | None = self
+        while tally:
+            tally.judged, tally.accepted, tally = (
+                tally.judged + judged,
+                tally.accepted + accepted,
+                tally.parent,
+            )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Tally, ()
@@ -131,7 +141,12 @@ class Filter(Combinator):
         if is_refit or not super().is_ready:
             super().fit_batch(batch, row_hashes)
         if self._learns and (is_refit or self.fitted_on_ is None):
-            self.originals_ = Originals([(text,) for text in batch.texts], batch.labels)
+            rows = list(zip(batch.texts, batch.origins, batch.labels, strict=True))
+            originals = [((text,), label) for text, origin, label in rows if text == origin]
+            copies: dict[Any, Any] = {(text,): (origin,) for text, origin, _ in rows if text != origin}
+            self.originals_ = Originals(
+                [row for row, _ in originals], [label for _, label in originals], copies
+            )
             self.fitted_on_ = row_hashes
 
     @property
@@ -146,10 +161,14 @@ class Filter(Combinator):
             self.settings().get(name) == other.settings().get(name)
             for name in ("augmenter", "keep", "measures", *_THRESHOLDS)
         ):
-            self._tally = other._tally
+            self._tally.parent = other._tally
 
     def provenance(self) -> dict[str, Any]:
-        return {**super().provenance(), "acceptance_rate": self.acceptance_rate}
+        models = {key: facts for key in sorted(self._keys) if (facts := self._measure(key).provenance())}
+        return {**super().provenance(), **models, "acceptance_rate": self.acceptance_rate}
+
+    def _measure(self, key: str) -> Measure:
+        return self.measures[key] if key in self.measures else _shared(key, self.language)
 
     @property
     def _keys(self) -> set[str]:
@@ -168,18 +187,18 @@ class Filter(Combinator):
     def _passing(self, batch: Batch, texts: list[str]) -> Ints:
         sources = list(batch.texts)
         places = [at for at, text in enumerate(texts) if text != sources[at]]
-        self._tally.judged += len(places)
+        changed, places = len(places), [at for at in places if texts[at].strip()]
         places = [at for at in places if self.keep is None or self.keep(sources[at], texts[at])]
         rows, old_rows, origins = ([(text,) for text in column] for column in (texts, sources, batch.origins))
         candidates = Candidates(rows, old_rows, batch.labels, self.originals_, batch.class_names, origins)
         for name, limit in self._limits.items():
             if places:
                 key, fails = _THRESHOLDS[name]
-                score = (self.measures[key] if key in self.measures else _shared(key, self.language)).score
+                score = self._measure(key).score
                 left = candidates.take(places)
                 failed = fails(score(left), functools.partial(score, left.unedited()), limit)
                 places = [at for at, has_failed in zip(places, failed, strict=True) if not has_failed]
-        self._tally.accepted += len(places)
+        self._tally.add(changed, len(places))
         return np.array(places, np.int64)
 
 

@@ -41,6 +41,9 @@ class Fluency(Measure):
     def overall(self, candidates: Candidates, scores: Floats) -> float:
         return math.exp(super().overall(candidates, np.log(scores)))
 
+    def provenance(self) -> dict[str, Any]:
+        return self._lm.describe()
+
     def external_state(self) -> Any:
         return files_identity(self.model)
 
@@ -93,6 +96,9 @@ class Similarity(Measure):
             new, old = np.split(self._embedder.embed(texts[block] + sources[block]), 2)
             cosines += (new * old).sum(1).clip(-1, 1).tolist()
         return np.array(cosines)
+
+    def provenance(self) -> dict[str, Any]:
+        return self._embedder.describe()
 
     def external_state(self) -> Any:
         return files_identity(self.model)

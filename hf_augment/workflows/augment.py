@@ -143,6 +143,7 @@ def _grow(data: Dataset, augmenters: list[Augmenter], request: _Request) -> Data
         "columns": list(layout.texts),
         "output_columns": list(layout.outputs),
         "label_column": layout.label,
+        "language": augmenters[0].language,
         "dropped": asked - len(copies),
         "augmenters": [
             {

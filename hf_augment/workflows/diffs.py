@@ -10,7 +10,7 @@ import regex
 from hf_augment.text.plain import WORD
 from hf_augment.workflows.inert import printable
 
-_TOKEN = regex.compile(rf"{WORD.pattern}|\s+|\X")
+_TOKEN = regex.compile(rf"\d+(?:[.,]\d+)+|{WORD.pattern}|\s+|\X")
 # Matching takes quadratic time, so a longer stretch between the first change and the last is cut.
 _MOST_TOKENS = 1500
 _CONTEXT_TOKENS = 24

@@ -12,13 +12,14 @@ from datasets import Dataset, DatasetDict
 
 from hf_augment.core import settings as check
 from hf_augment.core.columns import METHOD
-from hf_augment.core.labels import is_missing, is_score
+from hf_augment.learners.task import Task
 from hf_augment.quality.candidates import Candidates, Originals
 from hf_augment.quality.defaults import ENGLISH_ONLY, KEYS, by_key
 from hf_augment.text.detect import other_language
 from hf_augment.text.language import base_code
 from hf_augment.workflows import provenance
 from hf_augment.workflows.reading import augmented_layout, labels_of, rows_of
+from hf_augment.workflows.recipe import read_recipes
 
 if TYPE_CHECKING:
     from hf_augment.quality.base import Measure
@@ -42,7 +43,7 @@ def measure(
         measures: Measures from ``hf_augment.quality``, or their keys. By default all that suit the data.
         per_row: Give a row for each copy instead, with its text and source, indexed as in the dataset.
         column: The text column or columns. By default those that were augmented.
-        language: Picks the default models. By default it is told from the texts.
+        language: Picks the default models. By default the augmenters', else told from the texts.
 
     >>> from hf_augment import EDA, augment
     >>> bigger = augment(Dataset.from_dict({"text": ["The kettle boils water quickly."]}), EDA(), n=2)
@@ -54,7 +55,8 @@ def measure(
         raise TypeError(f"measure takes the Dataset that augment returned, not {type(data).__name__}.")
     check.switch("per_row", per_row)
     places, methods, candidates = _copies(data, column, label_column)
-    language = base_code(language) if language else language_of(candidates)
+    recipes = read_recipes(data)
+    language = base_code(language or (recipes[-1]["language"] if recipes else language_of(candidates)))
     chosen = by_key(usual_keys(candidates, language) if measures is None else measures, language)
     if per_row:
         return row_scores(candidates, methods, chosen).set_axis(places)
@@ -66,11 +68,11 @@ def language_of(candidates: Candidates) -> str:
 
 
 def usual_keys(candidates: Candidates, language: str) -> list[str]:
-    labels = [label for label in candidates.originals.labels if not is_missing(label)]
-    has_scores = any(
-        is_score(label) or (isinstance(label, float) and label not in (0, 1)) for label in labels
-    )
-    unsuited = [*ENGLISH_ONLY * (language != "en"), *["alignment"] * (has_scores or not labels)]
+    try:
+        has_classes = bool(Task.of(candidates.originals.labels).classes)
+    except ValueError:  # Such as soft labels.
+        has_classes = False
+    unsuited = [*ENGLISH_ONLY * (language != "en"), *["alignment"] * (not has_classes)]
     return [key for key in KEYS if key not in unsuited]
 
 

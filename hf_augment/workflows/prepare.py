@@ -44,4 +44,5 @@ def prepared(augmenter: Augmenter, dataset: Any) -> Augmenter:
             f"The texts seem to be in {found!r}, but {augmenter.name} has language={augmenter.language!r}, "
             f"so it would miss their negations. Set language= to theirs, as in language={found!r}."
         )
-    return augmenter.at() if augmenter.is_ready else augmenter.with_settings().fit(dataset)
+    copy = augmenter.with_settings().at(epoch=augmenter.epoch, copy=augmenter.copy_number)
+    return copy if copy.is_ready else copy.fit(dataset)

@@ -16,16 +16,22 @@ from hf_augment.workflows.recipe import read_recipes
 
 def augmented_layout(data: Dataset, column: Any, label_column: str | None) -> Layout:
     """Where an augmented dataset keeps its new texts and its labels: as given, else as its recipe says."""
-    recipe = (read_recipes(data) or [{}])[-1]
-    if column is None and set(recipe.get("output_columns", [""])) <= set(data.column_names):
-        column = recipe["output_columns"]
-    if label_column is None and recipe.get("label_column") in data.column_names:
-        label_column = recipe["label_column"]
+    recipes = read_recipes(data)
+    if column is None:
+        written = dict.fromkeys(name for recipe in recipes for name in recipe["output_columns"])
+        column = [name for name in written if name in data.column_names] or None
+    if label_column is None and recipes and recipes[-1]["label_column"] in data.column_names:
+        label_column = recipes[-1]["label_column"]
     first = column if isinstance(column, str) else (column or [None])[0]
     tags = [first] if first and kind_of_feature(data.features.get(first)) is Kind.STRINGS else None
     # Any augmenter finds columns in the same way.
     reader = WordDeletion(column=column, label_column=label_column, tags=tags)
-    return shared_layout(data, [reader], refuse_stale=False)
+    layout = shared_layout(data, [reader], refuse_stale=False)
+    # Beside tokens, a list called "labels" holds their tags.
+    is_tags = (
+        tags and layout.label and kind_of_feature(data.features[layout.label]) in (Kind.LIST, Kind.STRINGS)
+    )
+    return layout._replace(label=None) if is_tags else layout
 
 
 def rows_of(data: Dataset, columns: Sequence[str]) -> list[tuple[str, ...]]:

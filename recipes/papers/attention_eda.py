@@ -32,7 +32,9 @@ class Grid(NamedTuple):
 
 GRIDS = {
     "quick": Grid({"imdb": None, "agnews": None}, [0.3], 1, [(DEFAULT_MODEL, DEFAULT_MODEL)], {"steps": 2}),
-    "default": Grid({"imdb": 400, "agnews": 800}, [0.3], 4, [(DEFAULT_MODEL, BERT)], {"max_length": 256}),
+    "default": Grid(
+        {"imdb": 200, "agnews": 500}, [0.3], 5, [(DEFAULT_MODEL, BERT)], {"max_length": 256, "batch_size": 8}
+    ),
     "full": Grid(
         {"imdb": None, "agnews": None},
         [0.1, 0.2, 0.3],

@@ -5,7 +5,7 @@ import pytest
 from hf_augment import EDA, augment, compare
 from hf_augment.learners import Tfidf
 from tests.encoders import tiny
-from tests.labelled import reviews
+from tests.labelled import relabelled, reviews
 from tests.samples import SENTENCE
 
 QUICK = ["--no-frozen", "--measures", "dist2", "--seeds", "2"]
@@ -64,6 +64,17 @@ def test_compare_prints_what_python_gives_and_writes_the_page(command, tmp_path)
 
     assert figures(outcome.printed) == figures(str(result))
     assert "<del>" in (tmp_path / "comparison.html").read_text(encoding="utf-8")
+
+
+def test_compare_reads_labels_alike_in_both_files_and_codes_as_classes(command):
+    train, test = (relabelled(reviews(40, seed), {"bad": "0", "good": "1"}).to_pandas() for seed in (1, 2))
+    train.loc[0, "label"] = "other"
+    train.to_csv("train.csv", index=False)
+    test.to_csv("test.csv", index=False)
+    relabelled(reviews(60), {"bad": "1.1", "good": "1.10"}).to_pandas().to_csv("codes.csv", index=False)
+    for arguments in (["train.csv", "--test", "test.csv"], ["codes.csv", "--task", "classification"]):
+        outcome = command("compare", *arguments, *TFIDF, "--force", "--metric", "accuracy")
+        assert re.search(r"control +100.0", outcome.printed), outcome
 
 
 def test_compare_fine_tunes_and_scores_on_a_test_file(command, tmp_path):

@@ -90,11 +90,8 @@ def test_methods_and_the_control_are_paired_row_for_row(study, n):
     samples = []
     for control, method in (lessons[:2], lessons[2:]):
         assert control.seed == method.seed and len(control.rows) == len(method.rows) == 20 * (1 + n)
-        whole = 20 * (1 + int(n))
         sources = [(text.rstrip(" 0123456789"),) for (text,) in method.rows]
-        assert (
-            sources[:whole] == control.rows[:whole] == control.rows[:20] * (1 + int(n)) != method.rows[:whole]
-        )
+        assert sources == control.rows == (control.rows[:20] * 4)[: len(sources)] != method.rows
         label_of = dict(zip(control.rows, control.targets.tolist(), strict=True))
         assert [label_of[source] for source in sources] == method.targets.tolist()
         assert control.targets[:20].sum(0).tolist() == [10, 10]
@@ -180,6 +177,45 @@ class Fixed(Learner):
         return lambda rows: [self.answer(text) for (text,) in rows]
 
 
+class Overfits(Learner):
+    """Right unless a row is repeated, and then right on half of the rows if it has seen a copy."""
+
+    def fit(self, lesson):
+        is_naive, has_copies = (
+            len(set(lesson.rows)) == len(lesson.rows),
+            any(text[-1].isdigit() for (text,) in lesson.rows),
+        )
+
+        def answer(text):
+            knows = len(text) % 2 if has_copies else is_naive
+            return np.eye(2)[int(("awful" in text or "bad" in text) != bool(knows))]
+
+        return lambda rows: [answer(text) for (text,) in rows]
+
+
+def test_a_method_does_not_help_if_plain_training_does_better(study):
+    result = study(reviews(300), {"noise": numbered(str)}, learner=Overfits(), metric="accuracy")
+    assert row_of(result, "noise").low > 0 and row_of(result, "noise").verdict == "no evidence"
+    assert (result.best.method, result.best.score) == ("naive", 100)
+    assert "but not the naive baseline" in str(result) and "Repeating the rows overfits" in str(result)
+
+
+def test_classes_on_one_side_only_are_named(study):
+    result = study(split(test=relabelled(reviews(30, 4), {"bad": "bad", "good": "Good"})), EDA())
+    assert "get right: ['Good']" in str(result) and "say little about: ['good']" in str(result)
+
+
+def test_sizes_run_from_small_to_large_and_equal_ones_once(study):
+    result = study(
+        DatasetDict(train=DATA, train_full=DATA, test=reviews(20, 9)),
+        EDA(),
+        train_size=[10, 1.0, 0.999],
+        seeds=1,
+    )
+    sizes = [row.train_rows for row in result.findings if row.is_method]
+    assert sizes == [10, len(result.samples.rows)] and sizes[1] > 90
+
+
 class F1(evaluate.Metric):
     def _info(self):
         features = datasets.Features(
@@ -210,6 +246,8 @@ def test_each_kind_of_metric_gives_the_figure_worked_out_by_hand(study):
         (module, 100 * 2 / 3, True),
         (functools.partial(module.compute, average="macro"), 100 * (0.8 + 2 / 3) / 2, True),
         (RocAuc(keep_in_memory=True), 5 / 6, True),
+        (metrics.roc_auc_score, 5 / 6, True),
+        (metrics.log_loss, -(2 * math.log(0.9) + math.log(0.2) + math.log(0.8)) / 4, False),
         (metrics.precision_score, 0.5, True),
         (lambda predictions, references: sum(predictions) - sum(references) * 5, -3, False),
     ]:
@@ -240,6 +278,8 @@ def test_each_kind_of_metric_gives_the_figure_worked_out_by_hand(study):
         (relabelled(DATA, {"bad": 0.1, "good": 0.9}), {"per_class": 5}, "Use train_size="),
         (DATA, {"train_size": 500}, "more than the 80 training rows"),
         (DATA, {"per_class": 5, "train_size": 0.5}, "not both"),
+        (DATA, {"train_size": 1}, "write 1.0"),
+        (DATA.remove_columns("label").add_column("label", list(range(100))), {}, "task='regression'"),
         (DATA, {"n": 0}, "n= must be"),
         (DATA, {"seeds": []}, "seeds= is empty"),
         (DATA, {"metric": "cosine", "task": "classification"}, "does not suit classification"),

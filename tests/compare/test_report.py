@@ -42,7 +42,7 @@ def result():
 @pytest.fixture(scope="module")
 def page(result, tmp_path_factory):
     path = tmp_path_factory.mktemp("report") / "report.html"
-    measures = [LabelAlignment(Tfidf()), Similarity(bag_of_words), "dist2"]
+    measures = [LabelAlignment(Tfidf()), Similarity(bag_of_words), "novelty"]
     assert result.to_html(path, measures) == path.read_text(encoding="utf-8")
     return path
 
@@ -122,7 +122,7 @@ def test_plots_show_the_tables_figures(study):
 def test_a_page_for_scores_and_for_a_method_that_made_nothing(study):
     data = relabelled(reviews(60), {"bad": -0.5, "good": 0.7})
     html = study(data, EDA(), learner=Recorder()).to_html(
-        measures=[Similarity(bag_of_words), Fluency(tiny.gpt2()), "dist2"]
+        measures=[Similarity(bag_of_words), Fluency(tiny.gpt2()), "novelty"]
     )
     assert html.count("<img") == 4 and "lower is better" in html
     assert "No method made any copies" in study(data, Lambda(str)).to_html()

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import types
 from pathlib import Path
 
 import pytest
@@ -70,6 +71,24 @@ def test_whatever_changes_a_run_makes_it_run_again(study, tmp_path, change, new_
     Recorder.forget()
     study(store=tmp_path, **{**options, **change})
     assert len(Recorder.lessons) == new_runs
+
+
+@pytest.mark.parametrize(
+    "edit", [("end='!'", "end='?'"), ("WORD = 'so'", "WORD = 'too'"), ("text + ' '", "text + '  '")]
+)
+def test_an_edit_to_a_default_a_constant_or_a_helper_makes_a_run_run_again(
+    study, tmp_path, monkeypatch, edit
+):
+    code = "WORD = 'so'\ndef spaced(text): return text + ' '\n"
+    code += "def longer(text, end='!'): return spaced(text) + WORD + end"
+    runs = []
+    for version in (code, code, code.replace(*edit)):
+        monkeypatch.setitem(sys.modules, "own_edits", module := types.ModuleType("own_edits"))
+        exec(version, vars(module))
+        Recorder.forget()
+        notes = study(DATA, Lambda(module.longer), learner=Recorder(), store=tmp_path, seeds=1).notes
+        runs.append(len(Recorder.lessons))
+    assert runs == [3, 0, 1] and "Runs found in the store and not done again: 2." in notes
 
 
 def test_another_process_finds_the_runs(study, tmp_path):

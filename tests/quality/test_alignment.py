@@ -50,6 +50,26 @@ def test_a_source_that_an_earlier_step_edited_is_still_kept_from_its_surrogate()
         assert not {(text.removesuffix(" too!"),) for (text,) in rows} & set(lesson.rows)
 
 
+def test_a_filter_that_is_fitted_on_augmented_rows_keeps_copies_with_their_originals():
+    Recorder.forget()
+    bigger = augment(DATA, Lambda(lambda text: text + " too")).shuffle(seed=0)
+    judged = Filter(Lambda(lambda text: text + "!"), min_alignment=0.1, measures=[LabelAlignment(Recorder())])
+    bigger.map(judged.fit(bigger), batched=True)
+    assert sum(len(rows) for _, rows in Recorder.asked) == 80
+    for lesson, rows in Recorder.asked:
+        assert {text for (text,) in lesson.rows} < set(TEXTS)
+        assert not {(text.removesuffix("!").removesuffix(" too"),) for (text,) in rows} & set(lesson.rows)
+
+
+def test_labels_can_be_added_in_batches():
+    module = LabelAlignment(lambda texts: [[0.2, 0.8]] * len(texts))
+    for label in (0, 1):
+        module.add_batch(predictions=["a"], references=["b"], labels=[label])
+    assert module.compute()["alignment_scores"] == [0.2, 0.8]
+    with pytest.raises(ValueError, match="needs references="):
+        module.compute(predictions=["a"], labels=[0])
+
+
 @pytest.fixture(scope="module")
 def classifier():
     model, tokenizer = tiny.bert("AutoModelForSequenceClassification", id2label={0: "GOOD", 1: "BAD"})

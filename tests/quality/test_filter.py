@@ -93,6 +93,16 @@ def test_similarity_grammar_and_perplexity_are_judged_against_the_source():
         ) == (margin > 1)
 
 
+def test_a_card_gets_the_rate_of_its_own_rows_and_a_blank_never_passes():
+    judged = Filter(Lambda(lambda text: text + "!" if "the" in text else " "), lambda old, new: True)
+    recipes = [
+        read_recipes(augment(Dataset.from_dict({"text": [text]}), judged))[0]
+        for text in ("the end", "an end")
+    ]
+    assert [recipe["augmenters"][0]["provenance"]["acceptance_rate"] for recipe in recipes] == [1, 0]
+    assert 0 < judged.acceptance_rate < 1 and judged("an end") == "an end"
+
+
 def test_annotations_survive():
     row = {"text": "Ship the large crate to Port Azure today.", "spans": [{"start": 24, "end": 34}]}
     judged = Filter(EDA(), lambda old, new: not new.startswith("Ship the large crate"), spans="spans")

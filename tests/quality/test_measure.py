@@ -54,6 +54,15 @@ def test_the_recipe_says_which_column_was_written():
     assert (found["source"].tolist(), found["text"].tolist()) == (REVIEWS, [text.upper() for text in REVIEWS])
 
 
+def test_every_column_that_was_augmented_counts_and_so_does_the_language():
+    data = Dataset.from_dict({"first": GERMAN[:2], "second": GERMAN[2:4]})
+    for column in data.column_names:
+        data = augment(data, EDA(column=column, language="de"))
+    assert measure(data, "unchanged")["unchanged"]["EDA"] == 0
+    with pytest.raises(ValueError, match="English alone"):
+        measure(data, "perplexity")
+
+
 def test_tokens_are_measured_as_text():
     data = Dataset.from_dict({"tokens": [REVIEWS[0].split()], "ner_tags": [["O"] * len(REVIEWS[0].split())]})
     assert (
@@ -66,6 +75,7 @@ def test_tokens_are_measured_as_text():
     [
         (REVIEWS, 1, set()),
         (REVIEWS, 0.3, {"alignment"}),
+        (REVIEWS, [0.2, 0.8], {"alignment"}),
         (REVIEWS, None, {"alignment"}),
         (GERMAN, "a", {"perplexity", "grammar_errors"}),
     ],
@@ -73,7 +83,7 @@ def test_tokens_are_measured_as_text():
 def test_the_default_measures_suit_the_labels_and_the_language(texts, label, absent):
     candidates = Candidates([], [], [], Originals([(text,) for text in texts], [label] * len(texts)))
     keys = usual_keys(candidates, language_of(candidates))
-    assert len(keys) == 7 - len(absent) and not absent & set(keys)
+    assert len(keys) == 8 - len(absent) and not absent & set(keys)
 
 
 @pytest.mark.parametrize(

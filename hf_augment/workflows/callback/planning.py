@@ -11,7 +11,7 @@ import numpy as np
 from datasets import Dataset
 
 from hf_augment.core.augmenter import Augmenter
-from hf_augment.core.columns import Kind, Layout, find_layout
+from hf_augment.core.columns import METHOD, SOURCE, Kind, Layout, find_layout
 from hf_augment.core.rows import Dictionary
 from hf_augment.workflows.callback import tokenising
 from hf_augment.workflows.callback.encoder import Encoder, Preprocess
@@ -149,6 +149,7 @@ class Planner:
         augmenter = self.augmenter
         names = self._read_by_augmenter(layout)
         if isinstance(originals.dataset, Dataset):
+            names += [name for name in (SOURCE, METHOD) if name in originals.dataset.column_names]
             return prepared(augmenter, originals.dataset.select_columns(names))
         if not augmenter.is_ready:
             raise ValueError(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,13 +14,14 @@ from datasets import Dataset, DatasetDict
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.columns import Layout
 from hf_augment.core.labels import is_missing
-from hf_augment.learners.task import REGRESSION, Row, Task
+from hf_augment.learners.task import CLASSIFICATION, REGRESSION, Row, Task
 from hf_augment.text.kernel import Floats, Ints
 from hf_augment.text.plain import plain_form
 from hf_augment.workflows import provenance
 from hf_augment.workflows.reading import labels_of, rows_of
 from hf_augment.workflows.split import refuse_untraceable, train_test_split
 
+_FEW_CLASSES = 10
 _SCORED_SPLITS = ("validation", "valid", "val", "dev", "test")
 
 
@@ -69,7 +71,7 @@ class StudyData:
             others = [
                 split
                 for key, split in data.items()
-                if key != "train" and set(layout.texts) <= set(split.column_names)
+                if not key.startswith("train") and set(layout.texts) <= set(split.column_names)
             ]
             scored_on = f"the {name} split"
             held_out = [
@@ -85,7 +87,7 @@ class StudyData:
         if not train.rows:
             raise ValueError("No labelled training row is left that does not repeat a held-out text.")
         task = Task.of(train.labels + test.labels, kind)
-        _check_labels(task, train, test)
+        notes += _check_labels(task, train, test, layout.class_names, may_be_scores=kind is None)
         return cls(train, test, task, layout, scored_on, forms, notes)
 
     def sample(self, size: Size, seed: int) -> Part:
@@ -98,6 +100,11 @@ class StudyData:
         count = size.train_size or 1.0
         rows = int(count) if isinstance(count, numbers.Integral) else max(2, round(count * len(order)))
         return self.train.take(order[:rows])
+
+    def distinct(self, sizes: list[Size]) -> list[Size]:
+        """From the smallest to the largest, and one for each number of rows."""
+        by_rows = {len(self.sample(size, 0).rows): size for size in reversed(sizes)}
+        return [by_rows[rows] for rows in sorted(by_rows)]
 
     def check_size(self, size: Size) -> list[str]:
         """Refuses a size that cannot be, and gives notes on one that falls short."""
@@ -184,17 +191,39 @@ def _scored_split(data: Mapping[str, Dataset], layout: Layout, reader: Augmenter
     )
 
 
-def _check_labels(task: Task, train: Part, test: Part) -> None:
+def _check_labels(task: Task, train: Part, test: Part, names: Any, *, may_be_scores: bool) -> list[str]:
+    """Refuses labels that leave nothing to compare, and gives notes on those that skew it."""
     learned, asked = (task.targets(part.labels) for part in (train, test))
     if len(np.unique(learned, axis=0)) < 2:
         raise ValueError(
             f"Every training row has the label {train.labels[0]!r:.80}, so there is nothing to learn."
         )
-    if task.kind != REGRESSION and not (learned.any(0) & asked.any(0)).any():
+    if task.kind == REGRESSION:
+        return []
+    are_numbers = task.kind == CLASSIFICATION and not names and not isinstance(task.classes[-1], str)
+    if (
+        may_be_scores
+        and are_numbers
+        and task.width > _FEW_CLASSES
+        and np.median(learned.sum(0) + asked.sum(0)) <= 2
+    ):
+        raise ValueError(
+            f"The labels are {task.width} different numbers, most of them on a row or two. "
+            "Say what they are with task='regression' or task='classification'."
+        )
+    if not (learned.any(0) & asked.any(0)).any():
         raise ValueError(
             f"The held-out labels, such as {test.labels[0]!r:.80}, are not among the training ones, such as "
             f"{train.labels[0]!r:.80}. If they are scores, set task='regression'."
         )
+    one_sided: dict[str, Any] = {
+        "Classes with no training row, which no model can get right": asked.any(0) & ~learned.any(0),
+        "Classes with no held-out row, which the scores say little about": learned.any(0) & ~asked.any(0),
+    }
+    shown = [names[name] if names and not task.is_multi_hot else name for name in task.classes]
+    return [
+        f"{note}: {list(compress(shown, found))!r:.200}." for note, found in one_sided.items() if found.any()
+    ]
 
 
 def _first_of_each_class(order: Ints, targets: Floats, count: int) -> Ints:

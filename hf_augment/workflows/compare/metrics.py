@@ -14,6 +14,8 @@ from sklearn import metrics
 from hf_augment.learners.task import CLASSIFICATION, MULTI_LABEL, REGRESSION, Task
 from hf_augment.text.kernel import Floats
 
+# What scikit-learn calls an argument that wants probabilities.
+_CHANCE_PARAMETERS = {"y_score", "y_proba", "y_prob"}
 _IN_POINTS = ("accuracy", "f1", "macro_f1", "macro-f1")
 
 
@@ -95,15 +97,14 @@ class Metric:
             raise TypeError(f"metric= takes a name, an evaluate module or a function, not {metric!r:.80}.")
         self.name = getattr(metric, "__name__", "score").replace("<lambda>", "score")
         self._is_share = hasattr(getattr(getattr(metric, "func", metric), "__self__", None), "compute")
-        is_named = {"predictions", "references"} <= set(inspect.signature(metric).parameters)
+        parameters = set(inspect.signature(metric).parameters)
+        takes_chances = bool(parameters & _CHANCE_PARAMETERS) or self.name == "log_loss"
 
         def compute(outputs: Floats, targets: Floats) -> Any:
-            predictions, references = self._labels(outputs), self._labels(targets)
-            return (
-                metric(predictions=predictions, references=references)
-                if is_named
-                else metric(references, predictions)
-            )
+            predictions = self._chances(outputs) if takes_chances else self._labels(outputs)
+            if {"predictions", "references"} <= parameters:
+                return metric(predictions=predictions, references=self._labels(targets))
+            return metric(self._labels(targets), predictions)
 
         return compute
 
@@ -115,12 +116,17 @@ class Metric:
             compute = functools.partial(compute, average="macro")
         if "prediction_scores" in str(getattr(module, "features", "")):
             return lambda outputs, targets: compute(
-                prediction_scores=(outputs[:, 1] if is_binary else outputs).tolist(),
+                prediction_scores=self._chances(outputs),
                 references=self._labels(targets),
             )
         return lambda outputs, targets: compute(
             predictions=self._labels(outputs), references=self._labels(targets)
         )
+
+    def _chances(self, outputs: Floats) -> list[Any]:
+        is_binary = self._task.kind == CLASSIFICATION and self._task.width == 2
+        chances: list[Any] = (outputs[:, 1] if is_binary else outputs).tolist()
+        return chances
 
     def _labels(self, outputs: Floats) -> list[Any]:
         """Classes that are numbers keep them. evaluate takes no strings, so those are numbered in order."""

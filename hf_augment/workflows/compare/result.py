@@ -69,10 +69,13 @@ class Comparison:
 
     @property
     def best(self) -> Finding:
-        """At the largest training size, the method that helps and scores best; the control if none helps."""
+        """At the largest training size, the best of the methods that help, or else a baseline.
+
+        That is the control, unless the naive run beats it.
+        """
         largest = max(finding.train_rows for finding in self.findings)
         rows = [finding for finding in self.findings if finding.train_rows == largest]
-        helpful = [finding for finding in rows if finding.is_method and finding.verdict == HELPS]
+        helpful = [finding for finding in rows if finding.method != FROZEN and finding.verdict == HELPS]
         return max(helpful or [finding for finding in rows if finding.method == CONTROL], key=self._merit)
 
     def to_pandas(self) -> pd.DataFrame:
@@ -141,9 +144,11 @@ class Comparison:
         if best.is_method:
             lines = [f"{best.method} helps: it gains {self.figure(best.gain)} over the control."]
         else:
-            lines = [
-                "No method is shown to beat the control: the original rows, trained on for just as long."
-            ]
+            lines = ["No method is shown to beat training on the original rows alone."]
+        if others[NAIVE].verdict == HELPS:
+            lines.append(
+                f"Repeating the rows overfits: the naive run gains {self.figure(others[NAIVE].gain)}."
+            )
         top = max((finding for finding in cell if finding.is_method), key=self._merit)
         if others[NAIVE].gain < min(top.gain, 0) and others[NAIVE].high < 0:
             lines.append(

@@ -16,7 +16,7 @@ from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.configurable import Configurable
 from hf_augment.learners.base import Learner, Lesson, Tokenise
 from hf_augment.learners.task import Row
-from hf_augment.text.kernel import Floats, Ints
+from hf_augment.text.kernel import Floats, Ints, Mask
 from hf_augment.text.plain import plain_form
 from hf_augment.workflows import provenance
 from hf_augment.workflows.augment import augment
@@ -25,6 +25,7 @@ from hf_augment.workflows.compare.data import Part, Size, StudyData
 from hf_augment.workflows.compare.metrics import Metric
 from hf_augment.workflows.compare.statistics import jackknife_groups
 from hf_augment.workflows.compare.store import Run, Store, digest, fingerprint
+from hf_augment.workflows.prepare import prepared
 from hf_augment.workflows.reading import rows_of
 
 # The report measures the copies of this many rows.
@@ -54,31 +55,38 @@ class Runner:
         self._data, self._metric, self._store = data, metric, store
         self._targets = data.task.targets(data.test.labels)
         groups = jackknife_groups([plain_form(row) for row in data.test.rows])
-        self._subsets = [
-            np.ones(len(groups), bool),
-            *(groups != group for group in range(groups.max() + 1) if groups.any()),
-        ]
+        self._subsets = [groups != group for group in range(groups.max() + 1) if groups.any()]
         columns = data.train.dataset.with_format("arrow")[:].to_pydict()
         self._data_digest = digest(
             columns, data.test.rows, sorted(data.held_out), repr(data.task), repr(data.train.dataset.features)
         )
         self._fingerprints: dict[Configurable | None, str] = {None: ""}
+        self.reused = 0
         self._outcomes: dict[str, Outcome] = {}
 
     def outcome(self, trial: Trial) -> Outcome:
         for part in (trial.learner, trial.augmenter):
             if part is not None and part not in self._fingerprints:
-                revision = part.provenance() if isinstance(part, Learner) else None
-                self._fingerprints[part] = digest(fingerprint(part), revision)
+                self._fingerprints[part] = digest(fingerprint(part), list(_revisions(part.provenance())))
         parts = [self._fingerprints[part] for part in (trial.learner, trial.augmenter)]
         name = digest(self._data_digest, parts, trial.size, float(trial.n), trial.steps, trial.seed)
         if name not in self._outcomes:
             run = self._store.read(name)
+            self.reused += run is not None
             if run is None:
                 self._store.write(name, run := self._run(trial))
-            scores = [self._metric(run.outputs[rows], self._targets[rows]) for rows in self._subsets]
+            scores = [
+                self._metric(run.outputs, self._targets),
+                *(self._score(run, rows) for rows in self._subsets),
+            ]
             self._outcomes[name] = Outcome(np.array(scores), run._replace(outputs=np.empty(0)))
         return self._outcomes[name]
+
+    def _score(self, run: Run, rows: Mask) -> float:
+        try:
+            return self._metric(run.outputs[rows], self._targets[rows])
+        except ValueError:  # Some metrics need every class, and these rows may lack one.
+            return np.nan
 
     def _run(self, trial: Trial) -> Run:
         started = time.perf_counter()
@@ -91,9 +99,10 @@ class Runner:
         )
         sources, copies = self._copies(sample, augmenter, trial.n)
         if learner.callback_share is None:
-            rows, origins = _training_rows(sample.rows, sources, copies, trial.n)
-            lesson = replace(lesson, rows=rows, targets=targets[origins])
+            rows = _training_rows(sample.rows, sources, copies, trial.n)
+            lesson = replace(lesson, rows=rows, targets=targets[np.arange(len(rows)) % len(targets)])
         elif augmenter:
+            started = time.perf_counter()  # These copies are for the report alone.
             lesson = replace(
                 lesson, callback=lambda tokenise: self._callback(sample, augmenter, learner, tokenise)
             )
@@ -116,15 +125,25 @@ class Runner:
         )
 
     def _copies(self, sample: Part, augmenter: Augmenter | None, n: float) -> tuple[Ints, list[Row]]:
-        """``augment`` fits what needs fitting, on this sample alone."""
-        if augmenter is None:
-            return np.empty(0, np.int64), []
-        with _quiet():
-            grown = augment(sample.dataset, augmenter, n=n)
-        sources, is_original = provenance.sources_and_originals(grown)
-        rows = rows_of(grown, self._data.layout.outputs)
-        kept = [at for at in np.flatnonzero(~is_original) if plain_form(rows[at]) not in self._data.held_out]
-        return sources[kept], [rows[at] for at in kept]
+        """Sources and copies. A fraction of ``n`` goes to the first rows, which the control repeats."""
+        sources: list[int] = []
+        copies: list[Row] = []
+        if augmenter is not None:
+            ready, places = prepared(augmenter, sample.dataset), np.arange(len(sample.rows))
+            originals = set(sample.rows)
+            for part, count in zip(
+                np.split(places, [round(n % 1 * len(places))]), (int(n) + 1, int(n)), strict=True
+            ):
+                if not (len(part) and count):
+                    continue
+                with _quiet():
+                    grown = augment(sample.take(part).dataset, ready, n=count)
+                numbers = provenance.sources_and_originals(grown)[0]
+                for number, row in zip(numbers, rows_of(grown, self._data.layout.outputs), strict=True):
+                    if row not in originals and plain_form(row) not in self._data.held_out:
+                        sources.append(part[number])
+                        copies.append(row)
+        return np.array(sources, np.int64), copies
 
     def _callback(self, sample: Part, augmenter: Augmenter, learner: Learner, tokenise: Tokenise) -> Any:
         from hf_augment.workflows.callback import AugmentCallback
@@ -144,23 +163,26 @@ class Runner:
         )
 
 
-def _training_rows(
-    originals: Sequence[Row], sources: Ints, copies: Sequence[Row], n: float
-) -> tuple[list[Row], Ints]:
+def _training_rows(originals: Sequence[Row], sources: Ints, copies: Sequence[Row], n: float) -> list[Row]:
     """The control's rows, which are the originals 1 + n times over, with copies in place of the repeats.
 
-    Also each row's source. With one seed, a method's batches then differ from the control's in wording alone.
+    With one seed, a method's batches then differ from the control's in wording alone.
     """
     count = len(originals)
-    origins = np.arange(count + int(n) * count + round(n % 1 * count)) % count
-    rounds = provenance.occurrences(sources)
-    places = (1 + rounds) * count + sources
-    # A fraction of a round goes to whichever rows `augment` chose.
-    is_extra = rounds >= int(n)
-    places[is_extra] = (1 + int(n)) * count + np.arange(is_extra.sum())
-    origins[places] = sources
-    placed = dict(zip(places.tolist(), copies, strict=True))
-    return [placed.get(at, originals[source]) for at, source in enumerate(origins.tolist())], origins
+    placed = dict(
+        zip(((1 + provenance.occurrences(sources)) * count + sources).tolist(), copies, strict=True)
+    )
+    return [
+        placed.get(at, originals[at % count]) for at in range((1 + int(n)) * count + round(n % 1 * count))
+    ]
+
+
+def _revisions(facts: Any) -> Iterator[Any]:
+    """The Hub models' revisions, wherever they are in a ``provenance()``."""
+    if isinstance(facts, dict):
+        yield facts.get("revision")
+    for fact in facts.values() if isinstance(facts, dict) else facts if isinstance(facts, list) else ():
+        yield from filter(None, _revisions(fact))
 
 
 @contextmanager

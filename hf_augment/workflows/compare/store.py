@@ -31,7 +31,7 @@ class Run(NamedTuple):
 
 
 class Store:
-    """A run's name is a hash of all that decides it, so no run is ever stale."""
+    """A run's name is a hash of its data, settings, models and code."""
 
     def __init__(self, folder: bool | str | os.PathLike[str]) -> None:
         from huggingface_hub import cached_assets_path, constants

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import jinja2
 import pandas as pd
 
+from hf_augment.core.labels import are_multi_hot, classes_of
 from hf_augment.models.loading import ModelUnavailableError
 from hf_augment.quality.candidates import Candidates, Originals
 from hf_augment.quality.defaults import by_key
@@ -81,7 +82,7 @@ def _quality(candidates: Candidates, methods: list[str], measures: dict[str, Mea
     values: dict[str, Any] = {
         "quality": figures.map(_figure).astype(str).assign(rows=figures["rows"]).reset_index()
     }
-    if (key := next((key for key in _SHOWN_KEYS[:2] if key in measures), None)) and "dist2" in measures:
+    if (key := next((key for key in _SHOWN_KEYS[:2] if key in measures), None)) and "novelty" in measures:
         values["diversity"] = plots.as_image(
             lambda ax: plots.quality_against_diversity(ax, figures.iloc[1:], key)
         )
@@ -119,8 +120,10 @@ def _quality(candidates: Candidates, methods: list[str], measures: dict[str, Mea
 
 def _label(candidates: Candidates, at: int) -> str:
     label, names = candidates.labels[at], candidates.class_names
-    parts = label if isinstance(label, list) else [] if label is None else [label]
-    return ", ".join(names[part] if names else str(part) for part in parts)
+    is_multi_hot = isinstance(label, list) and are_multi_hot(candidates.originals.labels)
+    return ", ".join(
+        names[name] if names and not is_multi_hot else str(name) for name in classes_of(label, is_multi_hot)
+    )
 
 
 def _figure(value: float) -> str:

@@ -107,17 +107,17 @@ def step_curve(ax: Any, result: Comparison) -> None:
 
 def quality_against_diversity(ax: Any, figures: pd.DataFrame, key: str) -> None:
     points = [
-        ax.scatter(row["dist2"], row[key], s=70, marker="osD^vP"[at % 6])
+        ax.scatter(row["novelty"], row[key], s=70, marker="osD^vP"[at % 6])
         for at, (_, row) in enumerate(figures.iterrows())
     ]
     ax.legend(points, map(_name, figures.index), loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
     # Left to itself, matplotlib would spread a trifling difference over the whole picture.
-    for limit, name in ((ax.set_xlim, "dist2"), (ax.set_ylim, key)):
+    for limit, name in ((ax.set_xlim, "novelty"), (ax.set_ylim, key)):
         if figures[name].notna().any():
             limit(figures[name].min() - 0.05, figures[name].max() + 0.05)
     _finish(
         ax,
-        "Diversity of the copies (Dist-2)",
+        "Diversity: a copy's word pairs that its source lacks",
         {"alignment": "Label alignment"}.get(key, "Similarity to the source"),
     )
 
