@@ -19,7 +19,7 @@ from hf_augment.text.kernel import Floats, Ints
 from hf_augment.version import __version__
 from hf_augment.workflows import provenance
 from hf_augment.workflows.copies import ORIGIN, CopyMaker
-from hf_augment.workflows.prepare import checked, prepared, shared_layout
+from hf_augment.workflows.prepare import checked, prepared, shared_layout, training_split
 from hf_augment.workflows.quotas import Classes, even_quotas
 from hf_augment.workflows.recipe import describe, with_recipe
 
@@ -71,15 +71,8 @@ def augment(
     request = _Request(n, check.switch("balance", balance), original_share, num_proc)
     if isinstance(data, Dataset):
         return _grow(data, listed, request)
-    if not isinstance(data, DatasetDict):
-        raise TypeError(
-            f"augment takes a Dataset or a DatasetDict, not {type(data).__name__}. Dataset.from_dict, "
-            "from_list and from_pandas make one; a stream takes map(augmenter)."
-        )
-    if "train" not in data:
-        raise ValueError(f"There is no 'train' split among {list(data)}. Pass the training split itself.")
     # The Hub wants the same columns in every split.
-    layout = shared_layout(data["train"], listed)
+    layout = shared_layout(training_split(data), listed)
     return DatasetDict(
         {
             name: _grow(split, listed, request) if name == "train" else _like(split, _widened(split, layout))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from datasets import Dataset, DatasetDict
 
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.columns import Layout
@@ -22,6 +23,19 @@ def checked(augmenter: Any) -> Augmenter:
             f"Expected an augmenter such as EDA(), not {augmenter!r:.80}. Lambda wraps a function."
         )
     return augmenter
+
+
+def training_split(data: Any) -> Any:
+    if isinstance(data, Dataset):
+        return data
+    if not isinstance(data, DatasetDict):
+        raise TypeError(
+            f"Expected a Dataset or a DatasetDict, not {type(data).__name__}. Dataset.from_dict, "
+            "from_list and from_pandas make one; a stream takes map(augmenter)."
+        )
+    if "train" not in data:
+        raise ValueError(f"There is no 'train' split among {list(data)}. Pass the training split itself.")
+    return data["train"]
 
 
 def shared_layout(dataset: Any, augmenters: list[Augmenter], *, refuse_stale: bool = True) -> Layout:

@@ -16,13 +16,13 @@ from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.columns import Layout
 from hf_augment.learners import FineTuned, Learner, Tfidf
 from hf_augment.workflows.augment import MOST_COPIES
-from hf_augment.workflows.compare.data import Size, StudyData, training_split
+from hf_augment.workflows.compare.data import Size, StudyData
 from hf_augment.workflows.compare.metrics import Metric, implied_task
 from hf_augment.workflows.compare.result import CONTROL, FROZEN, NAIVE, Comparison
 from hf_augment.workflows.compare.runs import Runner
 from hf_augment.workflows.compare.store import Store
 from hf_augment.workflows.compare.study import Study
-from hf_augment.workflows.prepare import checked, shared_layout
+from hf_augment.workflows.prepare import checked, shared_layout, training_split
 from hf_augment.workflows.recipe import code_of
 
 

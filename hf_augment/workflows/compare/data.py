@@ -9,7 +9,7 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
-from datasets import Dataset, DatasetDict
+from datasets import Dataset
 
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.columns import Layout
@@ -142,19 +142,6 @@ class StudyData:
                         f"{name} was fitted on rows that are held out for scoring, or on copies of them. "
                         "Pass it unfitted: compare fits a copy on each run's training sample."
                     )
-
-
-def training_split(data: Any) -> Dataset:
-    if isinstance(data, Dataset):
-        return data
-    if not isinstance(data, DatasetDict):
-        raise TypeError(
-            f"compare takes a Dataset or a DatasetDict, not {type(data).__name__}. "
-            "Dataset.from_dict, from_list and from_pandas make one."
-        )
-    if "train" not in data:
-        raise ValueError(f"There is no 'train' split among {list(data)}. Pass the training split itself.")
-    return data["train"]
 
 
 def _originals(split: Dataset, layout: Layout, reader: Augmenter) -> Part:
