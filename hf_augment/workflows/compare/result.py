@@ -169,7 +169,7 @@ class Comparison:
             (abs(finding.score) for finding in self.findings if math.isfinite(finding.score)), default=1
         )
         decimals = max(1, 2 - math.floor(math.log10(min(largest, 99) or 1)))
-        return "" if math.isnan(value) else f"{value:{sign}.{decimals}f}"
+        return "" if math.isnan(value) else f"{round(value, decimals) + 0.0:{sign}.{decimals}f}"
 
     def table(self) -> pd.DataFrame:
         """``to_pandas()`` as text."""
