@@ -7,8 +7,8 @@ from importlib.resources import files
 
 import numpy as np
 
-from hf_augment.text.hashing import hash_words
-from hf_augment.text.kernel import Ints, Mask
+from hf_augment.text.hashing import build_index, hash_words, look_up
+from hf_augment.text.kernel import Ints, Mask, kernel
 
 
 @functools.cache
@@ -18,11 +18,18 @@ def offensive_words() -> frozenset[str]:
 
 
 def are_offensive(hashes: Ints) -> Mask:
-    known = _sorted_hashes()
-    found: Mask = known.take(np.searchsorted(known, hashes), mode="clip") == hashes
-    return found
+    return _are_listed(hashes, _index())
 
 
 @functools.cache
-def _sorted_hashes() -> Ints:
-    return np.sort(hash_words(offensive_words()))
+def _index() -> Ints:
+    hashes = np.unique(hash_words(offensive_words()))
+    return build_index(hashes, np.ones(len(hashes), np.int64))
+
+
+@kernel
+def _are_listed(hashes: Ints, index: Ints) -> Mask:
+    listed = np.empty(len(hashes), np.bool_)
+    for word in range(len(hashes)):
+        listed[word] = look_up(index, hashes[word], 0) != 0
+    return listed
