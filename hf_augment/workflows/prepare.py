@@ -9,6 +9,7 @@ from datasets import Dataset, DatasetDict
 
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.columns import Layout
+from hf_augment.core.combinators import Combinator
 from hf_augment.core.rows import ArrowTable
 from hf_augment.text.detect import other_language
 
@@ -58,5 +59,8 @@ def prepared(augmenter: Augmenter, dataset: Any) -> Augmenter:
             f"The texts seem to be in {found!r}, but {augmenter.name} has language={augmenter.language!r}, "
             f"so it would miss their negations. Set language= to theirs, as in language={found!r}."
         )
-    copy = augmenter.with_settings().at(epoch=augmenter.epoch, copy=augmenter.copy_number)
+    # A combinator is rebuilt so that a Filter in it counts this call's candidates apart.
+    is_rebuilt = isinstance(augmenter, Combinator) or not augmenter.is_ready
+    copy = augmenter.with_settings() if is_rebuilt else augmenter
+    copy = copy.at(epoch=augmenter.epoch, copy=augmenter.copy_number)
     return copy if copy.is_ready else copy.fit(dataset)
