@@ -24,6 +24,9 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
+# Loading compiled kernels takes half a second, so a process interprets its first few texts even then.
+_UNSPENT_WHEN_COMPILED = 45_000
+
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -50,7 +53,7 @@ class Kernel:
         if self._compiled is None:
             dispatcher, is_on_disk = self._dispatcher
             work = len(arguments[0]) + 10
-            if not is_on_disk and work <= Kernel.interpreter_budget:
+            if work <= Kernel.interpreter_budget - is_on_disk * _UNSPENT_WHEN_COMPILED:
                 Kernel.interpreter_budget -= work
                 return self.interpret(*arguments)
             if not is_on_disk:  # The job is large after all: one wait, and not one for each kernel in turn.

@@ -31,6 +31,7 @@ from hf_augment.quality.defaults import KEYS
 PEER_BATCH = 16
 PERPLEXITY_ROWS = [("sst2", 32), ("sst2", 512), ("agnews", 192), ("imdb", 48)]
 MEASURE_ROWS = {"sst2": 1000, "imdb": 100}
+COMPARED = ["trec"]
 
 
 class PlainLoop:
@@ -108,7 +109,7 @@ def time_measures(folder: Path) -> None:
 
 
 def time_compare(folder: Path) -> None:
-    for name in ("trec", "agnews"):
+    for name in COMPARED:
         seconds, result = timed(
             compare, load(folder, name), [EDA(), Uniform20(), RandomSwapQwerty()], per_class=10, store=False
         )
