@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hf_augment.core import settings as check
-from hf_augment.core.labels import are_multi_hot, is_missing
+from hf_augment.core.labels import are_multi_hot, classes_of, is_missing
 from hf_augment.learners import Embeddings, Learner
 from hf_augment.learners.task import CLASSIFICATION, MULTI_LABEL, Task
 from hf_augment.models.classifier import Classifier
@@ -70,13 +70,9 @@ class LabelAlignment(Measure):
         return scores
 
     def provenance(self) -> dict[str, Any]:
-        return (
-            self._classifier.describe()
-            if self._classifier
-            else self.model.provenance()
-            if self.is_cross_fitted
-            else {}
-        )
+        if self._classifier:
+            return self._classifier.describe()
+        return self.model.provenance() if self.is_cross_fitted else {}
 
     def external_state(self) -> Any:
         return files_identity(self.model)
@@ -103,9 +99,7 @@ class LabelAlignment(Measure):
     def _classes(self, candidates: Candidates, width: int) -> tuple[Any, ...]:
         """The label that each output stands for."""
         outputs = self._classifier.names if self._classifier else []
-        given = [
-            name for label in candidates.labels for name in (label if isinstance(label, list) else [label])
-        ]
+        given = [name for label in candidates.labels for name in classes_of(label, False)]
         texts = {name: name for name in given if isinstance(name, str)}
         numbered = {name: number for number, name in enumerate(candidates.class_names or ())}
         if self.classes is not None:

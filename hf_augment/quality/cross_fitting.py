@@ -51,10 +51,11 @@ class CrossFitted:
         found = np.full((len(rows), self.task.width), np.nan)
         for left_out, places in groups.items():
             kept = np.flatnonzero(~np.isin(self._folds, list(left_out)))
-            if len(kept) and left_out not in self._models:
+            if not len(kept):
+                continue
+            if left_out not in self._models:
                 steps = self._learner.first_steps(len(kept))
                 lesson = Lesson([self._rows[at] for at in kept], self._targets[kept], self.task, steps=steps)
                 self._models[left_out] = self._learner.taught(lesson)
-            if len(kept):
-                found[places] = once_each([rows[at] for at in places], self._models[left_out])
+            found[places] = once_each([rows[at] for at in places], self._models[left_out])
         return found

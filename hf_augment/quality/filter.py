@@ -42,11 +42,9 @@ class _Tally:
     def add(self, judged: int, accepted: int) -> None:
         tally: _Tally | None = self
         while tally:
-            tally.judged, tally.accepted, tally = (
-                tally.judged + judged,
-                tally.accepted + accepted,
-                tally.parent,
-            )
+            tally.judged += judged
+            tally.accepted += accepted
+            tally = tally.parent
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Tally, ()

@@ -42,7 +42,7 @@ class Study:
         self._data, self._runner, self._metric, self._learner = data, runner, metric, learner
         self._methods, self._seeds, self._notes = methods, seeds, notes
         self._frozen: Learner | None = None
-        self._curves: dict[Size, list[tuple[int, float]]] = {}
+        self._step_curve: list[tuple[int, float]] = []  # of the last size, which is the largest
 
     def add_frozen(self, model: Any, language: str) -> None:
         if model is False or model is None or (model is True and isinstance(self._learner, Embeddings)):
@@ -88,7 +88,7 @@ class Study:
             scored_on=f"{len(data.test.rows):,} rows of {data.scored_on}",
             seeds=self._seeds,
             notes=list(dict.fromkeys(self._notes)),
-            step_curve=self._curves.get(size, []),
+            step_curve=self._step_curve,
             samples=Samples(
                 sample.rows[:_KEPT_ORIGINALS],
                 sample.labels[:_KEPT_ORIGINALS] if data.task.classes else [],
@@ -132,7 +132,7 @@ class Study:
                 )
                 break
             before, steps = left, 2 * steps
-        self._curves[size] = sorted((count, float(outcome.scores[0])) for count, outcome in curve.items())
+        self._step_curve = sorted((count, float(outcome.scores[0])) for count, outcome in curve.items())
         return steps
 
     def _findings(
