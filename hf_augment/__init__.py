@@ -19,12 +19,18 @@ if TYPE_CHECKING:
     from hf_augment.core.combinators import Lambda as Lambda
     from hf_augment.core.combinators import OneOf as OneOf
     from hf_augment.methods.attention_eda import AttentionEDA as AttentionEDA
+    from hf_augment.methods.contextual_words import CBERT as CBERT
     from hf_augment.methods.contextual_words import ContextualWords as ContextualWords
     from hf_augment.methods.eda import EDA as EDA
+    from hf_augment.methods.nes import NES as NES
     from hf_augment.methods.policies import CheckList as CheckList
     from hf_augment.methods.policies import Uniform20 as Uniform20
     from hf_augment.methods.translation import BackTranslation as BackTranslation
     from hf_augment.methods.translation import DeepBT as DeepBT
+    from hf_augment.methods.vae import CVAE as CVAE
+    from hf_augment.methods.vae import VAELinked as VAELinked
+    from hf_augment.methods.vae import VAEPar as VAEPar
+    from hf_augment.methods.vae import VAESep as VAESep
     from hf_augment.quality.filter import Filter as Filter
     from hf_augment.text.lexicon import wordnet_lexicon as wordnet_lexicon
     from hf_augment.workflows.augment import augment as augment

@@ -9,6 +9,8 @@ import hf_augment
 from hf_augment import Augmenter, edits
 from tests.encoders import tiny
 
+SMALL_VAE = {"embedding_size": 16, "hidden_size": 32, "epochs": 1, "min_updates": 25, "max_length": 30}
+
 
 def reword(texts, source, target):
     return [text.replace("the ", "that ") for text in texts]
@@ -39,6 +41,9 @@ def build(cls, **settings):
         "DeepBT": lambda: {"pivots": ["ru", "de"], "translator": reword},
         "AttentionEDA": lambda: {"model": encoder_folder()},
         "ContextualWords": lambda: {"model": encoder_folder()},
+        "CBERT": lambda: {"model": encoder_folder(), "min_updates": 2},
+        "NES": lambda: {"model": encoder_folder(), "steps": 5},
+        **dict.fromkeys(["VAESep", "VAELinked", "VAEPar", "CVAE"], lambda: SMALL_VAE),
         "Compose": lambda: {"augmenters": [hf_augment.EDA(), edits.TfidfInsertion(p=0.5)]},
         "OneOf": lambda: {
             "augmenters": [hf_augment.EDA(), hf_augment.BackTranslation("de", translator=reword)]

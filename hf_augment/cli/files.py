@@ -7,7 +7,7 @@ from types import ModuleType
 
 from hf_augment.cli.formats import delimited, jsonl, parquet
 from hf_augment.cli.table import ReadOptions, Table
-from hf_augment.workflows.atomic import draft_of
+from hf_augment.core.atomic import draft_of
 
 FORMATS = {".csv": delimited, ".jsonl": jsonl, ".ndjson": jsonl, ".parquet": parquet}
 

@@ -48,6 +48,8 @@ def preview(
     if (source is None) == (not texts):
         raise click.UsageError("Give a file, or a text with --text, and not both.")
     job = Job(methods, options)
+    for augmenter in job.augmenters:
+        augmenter.require_texts("preview")
     color = sys.stdout.isatty() and not os.environ.get("NO_COLOR") if color is None else color
 
     from hf_augment.cli.table import Table

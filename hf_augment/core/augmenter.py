@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import re
 from abc import abstractmethod
 from collections.abc import Collection, Hashable, Mapping, Sequence
@@ -13,7 +14,7 @@ import numpy as np
 from hf_augment.core import settings as check
 from hf_augment.core.batch import Answer, Batch, Named, Rewritten
 from hf_augment.core.columns import Layout, find_layout
-from hf_augment.core.configurable import Configurable
+from hf_augment.core.configurable import Configurable, fitted
 from hf_augment.core.epoch import SharedEpoch
 from hf_augment.core.keys import uniform
 from hf_augment.core.rows import Rows, Strings, view, whole
@@ -50,9 +51,13 @@ class Augmenter(Configurable):
     """
 
     # "edits" keep annotations; "text" does not. "new text" owes nothing to the row but its label.
-    gives: Literal["edits", "text", "new text"] = "text"
+    gives: Literal["edits", "text", "new text", "vectors"] = "text"
     needs_labels: bool = False
     needs_fit: bool = False
+    # Columns derived from the text, for `batch.column`. A row whose text changes gets a null in them.
+    reads: tuple[str, ...] = ()
+    # The settings that shape what `learn` learns. A copy with another value for one is not fitted.
+    fit_settings: tuple[str, ...] = ()
     # The default protections, from `text.flags`, that it is this augmenter's whole job to touch.
     may_change: int = 0
 
@@ -145,6 +150,50 @@ class Augmenter(Configurable):
         """Hashes of the rows that this augmenter, or any inside it, has learned from."""
         return np.empty(0, np.int64) if self.fitted_on_ is None else self.fitted_on_
 
+    def adopt_state(self, other: Any) -> None:
+        if all(_is_same(getattr(self, name), getattr(other, name)) for name in self.fit_settings):
+            super().adopt_state(other)
+
+    def saved_state(self) -> dict[str, Any]:
+        return fitted(vars(self))
+
+    def restore_state(self, state: dict[str, Any]) -> None:
+        vars(self).update(fitted(state))
+
+    def save_pretrained(self, folder: str | os.PathLike[str]) -> None:
+        """Write the settings and what was learned, as JSON and safetensors. Other files there are kept."""
+        from hf_augment.core.saving.writing import write
+
+        write(self, folder)
+
+    @classmethod
+    def from_pretrained(
+        cls: type[_Self],
+        name: str | os.PathLike[str],
+        *,
+        revision: str | None = None,
+        token: str | None = None,
+        classes: Sequence[type] = (),
+        **settings: Any,
+    ) -> _Self:
+        """Load from a folder or a Hub repository. ``Augmenter.from_pretrained`` loads one of any class.
+
+        Args:
+            classes: Your own classes that the saved augmenter is made of.
+            settings: Settings to change, such as ``column=`` or ``device=``.
+        """
+        from hf_augment.core.saving import hub, reading
+
+        return reading.read(cls, hub.locate(name, revision, token), classes, settings)
+
+    def push_to_hub(
+        self, repo_id: str, *, private: bool = True, token: str | None = None, **options: Any
+    ) -> Any:
+        """Save to a model repository, in one commit. ``options`` are those of ``HfApi.upload_folder``."""
+        from hf_augment.core.saving import hub
+
+        return hub.push(self, repo_id, check.switch("private", private), token, **options)
+
     @property
     def epoch(self) -> int:
         epoch: int = self._epoch.cell.value
@@ -171,7 +220,7 @@ class Augmenter(Configurable):
     def layout(self, rows: Rows, *, refuse_stale: bool = True) -> Layout:
         """Where these rows keep their text and label."""
         if isinstance(rows, Strings):
-            if self.tags or self.spans or self.needs_labels:
+            if self.tags or self.spans or self.reads or self.needs_labels:
                 raise ValueError(
                     f"{self.name} needs whole rows here, not bare texts: pass a dict, or use map."
                 )
@@ -190,13 +239,26 @@ class Augmenter(Configurable):
 
     def apply(self, batch: Batch) -> Rewritten:
         """``rewrite`` on the share ``p`` of a batch, with its answer checked and spliced."""
-        if not self.is_ready:
-            raise ValueError(f"{self.name} learns from your data: call fit(dataset) first, or use augment.")
+        self.require_fit()
         if self.p == 1:
             return self._settle(batch, self.rewrite(batch))
-        rows = np.flatnonzero(uniform(batch.keys, _CHANCE_DRAW) < self.p)
+        rows = self.chosen_rows(batch.keys)
         part = batch.take(rows)
         return Rewritten.merge(batch.texts, [(rows, self._settle(part, self.rewrite(part)))] if part else [])
+
+    def chosen_rows(self, keys: Ints) -> Ints:
+        return np.flatnonzero(uniform(keys, _CHANCE_DRAW) < self.p)
+
+    def require_fit(self) -> None:
+        if not self.is_ready:
+            raise ValueError(f"{self.name} learns from your data: call fit(dataset) first, or use augment.")
+
+    def require_texts(self, user: str) -> None:
+        if self.gives == "vectors":
+            raise ValueError(
+                f"{user} needs new texts, and {self.name} gives embeddings, which no text stands for. "
+                "Use it alone, in augment, fit_resample or compare."
+            )
 
     def permitted(self, batch: Batch, edits: Edits) -> Edits:
         """The proposed edits that break no protection."""
@@ -243,6 +305,12 @@ class Augmenter(Configurable):
             raise ValueError(f"{self.name} writes new texts, which would break a pair's label. Use an edit.")
         if self.output_column and len(self.output_column) != max(len(self.column), 1):
             raise ValueError("output_column= must have one name for each name in column=.")
+
+
+def _is_same(first: Any, second: Any) -> bool:
+    if isinstance(first, Configurable):
+        return type(first) is type(second) and _is_same(first.settings(), second.settings())
+    return bool(first is second or first == second)
 
 
 def _protected(protect: Any) -> tuple[Protected, ...]:

@@ -16,7 +16,7 @@ class Batch:
     ``class_names`` are those of a ``ClassLabel``, where the rows came with their features.
     """
 
-    __slots__ = ("_read_labels", "_read_origins", "class_names", "keys", "texts")
+    __slots__ = ("_read_column", "_read_labels", "_read_origins", "class_names", "keys", "texts")
 
     def __init__(
         self,
@@ -24,7 +24,9 @@ class Batch:
         keys: Ints,
         read_labels: Callable[[], list[Any]] | None = None,
         class_names: Sequence[str] | None = None,
+        read_column: Callable[[str], list[Any]] | None = None,
     ) -> None:
+        self._read_column = read_column
         self.class_names = class_names
         self.texts = texts
         self.keys = keys
@@ -44,16 +46,27 @@ class Batch:
         """The texts as they were before any earlier step of a ``Compose``, or in ``fit``, of ``augment``."""
         return self._read_origins() if self._read_origins else self.texts
 
+    def column(self, name: str) -> list[Any]:
+        """A column that the augmenter names in ``reads``."""
+        if self._read_column is None:
+            raise ValueError(f"These texts came without the column {name!r}.")
+        return self._read_column(name)
+
     def edits(self, edits: Iterable[tuple[int, int, int, str]]) -> Edits:
         """An answer made of ``(row, start, end, replacement)`` tuples, counted in characters."""
         return Edits.of(self.texts, edits)
 
     def take(self, rows: Ints) -> Batch:
-        def read_labels() -> list[Any]:
-            labels = self.labels
-            return [labels[row] for row in rows.tolist()]
+        def taken(values: list[Any]) -> list[Any]:
+            return [values[row] for row in rows.tolist()]
 
-        part = Batch(self.texts.take(rows), self.keys[rows], read_labels, self.class_names)
+        part = Batch(
+            self.texts.take(rows),
+            self.keys[rows],
+            lambda: taken(self.labels),
+            self.class_names,
+            lambda name: taken(self.column(name)),
+        )
         part._read_origins = lambda: self.origins.take(rows)
         return part
 
@@ -61,7 +74,7 @@ class Batch:
         self, *, texts: Texts | None = None, keys: Ints | None = None, origins: Texts | None = None
     ) -> Batch:
         texts, keys = self.texts if texts is None else texts, self.keys if keys is None else keys
-        other = Batch(texts, keys, self._read_labels, self.class_names)
+        other = Batch(texts, keys, self._read_labels, self.class_names, self._read_column)
         other._read_origins = lambda: self.origins if origins is None else origins
         return other
 

@@ -89,7 +89,7 @@ def find_layout(
 ) -> Layout:
     label = _find_label(augmenter, kinds)
     texts = augmenter.column or (_find_text(augmenter, kinds, label),)
-    for name in (*texts, *augmenter.tags, *augmenter.spans):
+    for name in (*texts, *augmenter.tags, *augmenter.spans, *augmenter.reads):
         if name not in kinds:
             raise ValueError(f"There is no column {name!r}. {_describe(kinds)}")
     for name in texts:
@@ -127,7 +127,7 @@ def _find_text(augmenter: Augmenter, kinds: Mapping[str, Kind], label: str | Non
     usual, wanted = ("tokens", Kind.STRINGS) if augmenter.tags else ("text", Kind.TEXT)
     if usual in kinds:
         return usual
-    others = (label, METHOD, *augmenter.tags, *augmenter.output_column)
+    others = (label, METHOD, *augmenter.tags, *augmenter.output_column, *augmenter.reads)
     # A row that has no text can only be told by its null.
     for kind_sought in (wanted, Kind.NULL):
         candidates = [name for name, kind in kinds.items() if kind is kind_sought and name not in others]

@@ -34,12 +34,14 @@ class Combinator(Augmenter):
                 raise TypeError(
                     f"{self.name} takes augmenters such as EDA(), not {child!r:.80}. Lambda wraps a function."
                 )
+            child.require_texts(self.name)
         common = {**_agreed(augmenters, common), **common}
         super().__init__(**common)
         self._given_children = list(augmenters)
         self.children = [child.with_settings(**self._handed_down(child, common)) for child in augmenters]
         self.gives = max((child.gives for child in self.children), key=_GIVES.index)
         self.needs_labels = any(child.needs_labels for child in self.children)
+        self.reads = tuple(dict.fromkeys(name for child in self.children for name in child.reads))
         self.needs_fit = any(child.needs_fit for child in self.children)
         self.may_change = functools.reduce(operator.or_, (child.may_change for child in self.children))
 
@@ -66,6 +68,14 @@ class Combinator(Augmenter):
         if self._given_children == other._given_children:
             for child, fitted in zip(self.children, other.children, strict=True):
                 child.adopt_state(fitted)
+
+    def saved_state(self) -> dict[str, Any]:
+        return {**super().saved_state(), "children": [child.saved_state() for child in self.children]}
+
+    def restore_state(self, state: dict[str, Any]) -> None:
+        super().restore_state(state)
+        for child, own in zip(self.children, state["children"], strict=True):
+            child.restore_state(own)
 
     def provenance(self) -> dict[str, Any]:
         facts = {f"{at + 1}. {child.name}": child.provenance() for at, child in enumerate(self.children)}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import reprlib
 from abc import ABCMeta
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from hf_augment.core.code import code_digests
@@ -29,6 +30,8 @@ class Configurable(metaclass=_Sealing):
     """Whatever is loaded lazily belongs in a ``functools.cached_property``, which pickles leave out."""
 
     _given: dict[str, Any]
+    # Secrets, and settings that say where texts go or what code runs. A saved folder never holds them.
+    unsaved_settings: tuple[str, ...] = ()
 
     def __new__(cls: type[_Self], *arguments: Any, **keywords: Any) -> _Self:
         known = parameters(cls)
@@ -58,7 +61,11 @@ class Configurable(metaclass=_Sealing):
         return changed
 
     def adopt_state(self, other: Any) -> None:
-        vars(self).update({name: value for name, value in vars(other).items() if name.endswith("_")})
+        vars(self).update(fitted(vars(other)))
+
+    def preset_or(self, preset: Mapping[str, Any], name: str, value: Any) -> tuple[str, Any]:
+        """A setting's name and value, for a check. One that was left out takes the preset's value."""
+        return name, value if name in self._given else preset.get(name, value)
 
     def external_state(self) -> Any:
         """What the output depends on outside the object, such as a local model's files."""
@@ -85,6 +92,10 @@ class Configurable(metaclass=_Sealing):
         return (
             f"{self.name}({', '.join(f'{name}={_brief.repr(value)}' for name, value in self._given.items())})"
         )
+
+
+def fitted(attributes: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in attributes.items() if name.endswith("_")}
 
 
 def _frozen(value: Any) -> Any:

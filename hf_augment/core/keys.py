@@ -53,6 +53,21 @@ def uniform(keys: Ints, counter: int) -> Floats:
     return chances
 
 
+@kernel
+def bits(keys: Ints, count: int) -> Ints:
+    """``count`` times 64 random bits for each key."""
+    drawn = np.empty((len(keys), count), np.int64)
+    for row in range(len(keys)):
+        for counter in range(count):
+            drawn[row, counter] = draw(keys[row], counter)
+    return drawn
+
+
+def uniforms(keys: Ints, count: int) -> Floats:
+    """``count`` numbers in (0, 1) for each key."""
+    return ((bits(keys, count) & 0xFFFFFFFFFFFF) + 0.5) / 0x1000000000000
+
+
 def below(keys: Ints, counter: int, limits: Ints | int) -> Ints:
     """A whole number in [0, limit) for each key."""
     return (uniform(keys, counter) * limits).astype(np.int64)

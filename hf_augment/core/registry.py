@@ -14,8 +14,10 @@ if TYPE_CHECKING:
 _MODULES = {
     "methods.eda": "EDA",
     "methods.attention_eda": "AttentionEDA",
-    "methods.contextual_words": "ContextualWords",
+    "methods.contextual_words": "ContextualWords CBERT",
+    "methods.nes": "NES",
     "methods.translation": "BackTranslation DeepBT",
+    "methods.vae": "VAESep VAELinked VAEPar CVAE",
     "methods.policies": "CheckList Uniform20",
     "quality.filter": "Filter",
     "core.combinators": "Compose Lambda OneOf",
@@ -35,7 +37,7 @@ def top_level() -> dict[str, str]:
 
 def names() -> list[str]:
     """The names as the command line spells them, such as ``back-translation``."""
-    return [re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=OCR)", "-", name).lower() for name in LOCATIONS]
+    return [re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", name).lower() for name in LOCATIONS]
 
 
 def find(name: str) -> type[Augmenter]:

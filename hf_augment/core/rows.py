@@ -13,7 +13,8 @@ import numpy as np
 from hf_augment.core.columns import Kind, kind_of_feature, kind_of_value
 from hf_augment.text.texts import Texts
 
-Changes = dict[str, list[Any]]
+# A column is a list, or a matrix with a vector for each row.
+Changes = dict[str, Any]
 
 
 class Rows(ABC):
@@ -56,7 +57,7 @@ class Strings(Rows):
     def values(self, name: str) -> list[Any]:
         return self._strings
 
-    def updated(self, changes: Changes) -> list[Any]:
+    def updated(self, changes: Changes) -> Any:
         return changes["text"]
 
 
@@ -148,10 +149,14 @@ class ArrowTable(Rows):
         table = self._table
         for name, values in changes.items():
             at = table.schema.get_field_index(name)
-            if at < 0:
-                table = table.append_column(name, pa.array(values, pa.string()))
+            if isinstance(values, np.ndarray):
+                column = vector_column(values)
             else:
-                table = table.set_column(at, table.field(at), pa.array(values, table.field(at).type))
+                column = pa.array(values, pa.string() if at < 0 else table.field(at).type)
+            if at < 0:
+                table = table.append_column(name, column)
+            else:
+                table = table.set_column(at, table.field(at).with_type(column.type), column)
         return table
 
 
@@ -175,8 +180,15 @@ class PandasFrame(Rows):
         frame = self._frame.copy()
         for name, values in changes.items():
             dtype = frame[name].dtype if name in frame and frame[name].dtype != "category" else "string"
-            frame[name] = sys.modules["pandas"].Series(values, index=frame.index, dtype=dtype)
+            dtype = object if isinstance(values, np.ndarray) else dtype
+            frame[name] = sys.modules["pandas"].Series(list(values), index=frame.index, dtype=dtype)
         return frame
+
+
+def vector_column(vectors: Any) -> Any:
+    import pyarrow as pa
+
+    return pa.ListArray.from_arrays(np.arange(len(vectors) + 1) * vectors.shape[1], vectors.ravel())
 
 
 def view(data: Any, column: str | None, is_tokenised: bool) -> Rows:

@@ -49,6 +49,12 @@ def positive(name: str, value: Any) -> float:
     return float(value)
 
 
+def not_negative(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 <= float(value) < float("inf"):
+        raise ValueError(f"{name}= must be a number of 0 or more, not {value!r}.")
+    return float(value)
+
+
 def whole(name: str, value: Any, least: int = 0) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) < 2**63:
         raise ValueError(f"{name}= must be a whole number from {least} to 2**63 - 1, not {value!r}.")

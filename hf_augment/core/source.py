@@ -72,7 +72,7 @@ class Source:
         augmenter, sides = self._augmenter, len(self._layout.texts)
         keys = row_keys(self.hashes, augmenter.seed, augmenter.epoch, copies)
         if sides == 1:
-            return Batch(self.texts, keys, self.labels, self._layout.class_names)
+            return Batch(self.texts, keys, self.labels, self._layout.class_names, self._rows.values)
         return Batch(
             self.texts, np.tile(keys, sides), lambda: self.labels() * sides, self._layout.class_names
         )
@@ -108,6 +108,11 @@ class Source:
                 column[row] = None
         for name in self._augmenter.spans:
             changes[name] = move_spans(texts.take(np.arange(self.size)), self._rows.values(name))
+        for name in () if self._augmenter.output_column else self._augmenter.reads:
+            is_same = (self.hash(texts) == self.hashes).tolist()
+            changes[name] = [
+                old if same else None for old, same in zip(self._rows.values(name), is_same, strict=True)
+            ]
         return changes
 
     def _combined(self, side_hashes: Ints) -> Ints:

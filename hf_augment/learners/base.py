@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import math
-import random
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +12,7 @@ import numpy as np
 
 from hf_augment.core.configurable import Configurable
 from hf_augment.learners.task import Row, Task
+from hf_augment.models.training import seeded
 from hf_augment.text.kernel import Floats
 
 # From rows to a probability for each class, or to one score.
@@ -33,6 +32,7 @@ class Lesson:
         targets: A row for each row, and ``task.width`` columns.
         steps: The optimiser steps to take, exactly. None for a learner with no ``batch_size``.
         callback: Makes the ``Trainer`` callback that augments, for a learner with ``callback_share``.
+        vectors: For ``Embeddings``, what to train on in place of each row's embedding.
     """
 
     rows: Sequence[Row]
@@ -41,6 +41,7 @@ class Lesson:
     seed: int = 0
     steps: int | None = None
     callback: Callable[[Tokenise], Any] | None = None
+    vectors: Any = None
 
 
 class Learner(Configurable):
@@ -63,7 +64,7 @@ class Learner(Configurable):
 
     def taught(self, lesson: Lesson) -> Predictor:
         """``fit``, with the caller's random state kept and the answers checked."""
-        with _seeded(lesson.seed):
+        with seeded(lesson.seed):
             predict = self.fit(lesson)
 
         def checked(rows: Sequence[Row]) -> Floats:
@@ -89,19 +90,3 @@ class Learner(Configurable):
             return self.steps
         passes = max(NAIVE_EPOCHS, math.ceil(1 + copies))
         return max(_FEWEST_STEPS, self.steps_for(originals, passes) or 0)
-
-
-@contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    import torch
-
-    states = random.getstate(), np.random.get_state()
-    with torch.random.fork_rng(devices=[torch.cuda.current_device()] if torch.cuda.is_available() else []):
-        random.seed(seed)
-        np.random.seed(seed)
-        torch.manual_seed(seed)
-        try:
-            yield
-        finally:
-            random.setstate(states[0])
-            np.random.set_state(states[1])

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from hf_augment.learners.base import Learner, Lesson, Predictor
+from hf_augment.learners.linear import LinearHead
 from hf_augment.learners.task import CLASSIFICATION, MULTI_LABEL, REGRESSION, Row, Task
 from hf_augment.models.embedder import ENGLISH_EMBEDDER, Embedder
 from hf_augment.models.identity import ModelSource, files_identity
@@ -19,9 +20,6 @@ from hf_augment.text.kernel import Floats
 from hf_augment.text.plain import WORD
 
 Features = Callable[[list[str]], Any]
-
-# The features have length 1, which scikit-learn's default of 1 regularises until all classes look alike.
-_INVERSE_PENALTY = 20.0
 
 
 class _Classical(Learner):
@@ -36,28 +34,29 @@ class _Classical(Learner):
     def features(self, training_texts: list[str]) -> Features: ...
 
     def fit(self, lesson: Lesson) -> Predictor:
-        task, answers = lesson.task, lesson.task.decide(lesson.targets)
         features = self.features([text for row in lesson.rows for text in row])
-        estimator = self._new_estimator(task, answers)
+        matrix = _matrix(features, lesson.rows) if lesson.vectors is None else lesson.vectors
+        head = self.head(matrix, lesson.targets, lesson.task)
+        return lambda rows: head(_matrix(features, rows))
+
+    def head(self, matrix: Any, targets: Floats, task: Task) -> Callable[[Any], Floats]:
         with warnings.catch_warnings():
             # A small sample may lack a class, or have few rows for each. Both are handled.
             warnings.filterwarnings("ignore", "Label .* is present in all|The number of unique classes")
-            estimator.fit(_matrix(features, lesson.rows), answers)
-        return lambda rows: _outputs(estimator, _matrix(features, rows), task)
+            if self.estimator is None:
+                return LinearHead.fit(matrix, targets, task)
+            answers = task.decide(targets)
+            estimator = self._new_estimator(task, answers).fit(matrix, answers)
+        return functools.partial(_outputs, estimator, task=task)
 
     def _new_estimator(self, task: Task, answers: Any) -> Any:
-        from sklearn import base, dummy, linear_model, multiclass
+        from sklearn import base, dummy, multiclass
 
         if task.kind == CLASSIFICATION and len(set(answers)) == 1:
             return dummy.DummyClassifier()
-        if self.estimator is not None:
-            estimator = base.clone(self.estimator)
-            if base.is_classifier(estimator) == (task.kind == REGRESSION):
-                raise ValueError(f"{type(estimator).__name__} does not suit {task.kind}. Change estimator=.")
-        elif task.kind == REGRESSION:
-            estimator = linear_model.Ridge()
-        else:
-            estimator = linear_model.LogisticRegression(C=_INVERSE_PENALTY, max_iter=1000)
+        estimator = base.clone(self.estimator)
+        if base.is_classifier(estimator) == (task.kind == REGRESSION):
+            raise ValueError(f"{type(estimator).__name__} does not suit {task.kind}. Change estimator=.")
         return multiclass.OneVsRestClassifier(estimator) if task.kind == MULTI_LABEL else estimator
 
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hf_augment.models.cache import per_process
 from hf_augment.models.encoder import NO_HEAD, Encoder, Inputs, check_model
 from hf_augment.models.identity import ModelSource, is_loaded
 from hf_augment.models.memo import once_each, remembered
@@ -49,6 +51,10 @@ class Embedder:
         return self._encoder.describe() if self._encoder else {}
 
     def _pooled(self, texts: list[str]) -> list[Vectors]:
+        import torch
+
+        from hf_augment.models.cpu_linear import linear
+
         encoder = self._encoder
         assert encoder
         is_first_token = _pools_first_token(encoder)
@@ -61,7 +67,14 @@ class Embedder:
 
         splitter, size = encoder.splitter, min(encoder.window, _WINDOW)
         windows = [splitter.windows(splitter.split(text).ids, size) or [splitter.empty] for text in texts]
-        return [np.mean(vectors, axis=0) for vectors in encoder.run_grouped(read, windows)]
+        pooled = np.array([np.mean(vectors, axis=0) for vectors in encoder.run_grouped(read, windows)])
+        checkpoint = encoder.checkpoint
+        for weight, bias, is_tanh in per_process(
+            ("dense", checkpoint.identity), lambda: _dense(checkpoint.folder)
+        ):
+            pooled = linear(torch.from_numpy(pooled), weight, bias)
+            pooled = (pooled.tanh() if is_tanh else pooled).numpy()
+        return list(pooled)
 
 
 def _pools_first_token(encoder: Encoder) -> bool:
@@ -71,3 +84,21 @@ def _pools_first_token(encoder: Encoder) -> bool:
         return False
     pooling = json.loads(path.read_text(encoding="utf-8"))
     return bool(pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls")
+
+
+def _dense(folder: Path | None) -> list[tuple[Any, Any, bool]]:
+    """The layers that follow the pooling in LaBSE and its like: weight, bias, and whether tanh follows."""
+    from transformers.modeling_utils import load_state_dict
+
+    layers = []
+    for path in sorted(folder.glob("[1-9]_Dense/config.json")) if folder else ():
+        activation = json.loads(path.read_text(encoding="utf-8"))["activation_function"].rpartition(".")[2]
+        if activation not in ("Tanh", "Identity"):
+            raise ValueError(f"This encoder ends in {activation}. Pass it as a loaded SentenceTransformer.")
+        files = (path.with_name(name) for name in ("model.safetensors", "pytorch_model.bin"))
+        tensors = {
+            name: each.float()
+            for name, each in load_state_dict(str(next(filter(Path.exists, files)))).items()
+        }
+        layers.append((tensors["linear.weight"], tensors.get("linear.bias"), activation == "Tanh"))
+    return layers

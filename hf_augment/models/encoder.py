@@ -17,6 +17,8 @@ from hf_augment.models.identity import ModelSource, is_loaded, is_named
 from hf_augment.models.loading import Checkpoint
 from hf_augment.models.pieces import Splitter
 from hf_augment.models.placement import choose_device, cpu_threads
+from hf_augment.models.training import Schedule, progress, seeded, train
+from hf_augment.models.weights import Weights
 
 DEFAULT_ENCODER = "google-bert/bert-base-uncased"
 
@@ -67,10 +69,19 @@ def check_model(model: ModelSource, head: Head) -> ModelSource:
 
 
 class Encoder:
-    """A model and its tokenizer. It holds nothing that a fork can break."""
+    """A model and its tokenizer. It holds nothing that a fork can break. ``tuning`` is from ``fine_tune``."""
 
-    def __init__(self, model: ModelSource, device: str | None, head: Head, *, eager: bool = False) -> None:
+    def __init__(
+        self,
+        model: ModelSource,
+        device: str | None,
+        head: Head,
+        *,
+        eager: bool = False,
+        tuning: Weights | None = None,
+    ) -> None:
         self._source, self._device, self._head, self._eager = model, device, head, eager
+        self._tuning = tuning
 
     @property
     def checkpoint(self) -> Checkpoint:
@@ -115,10 +126,7 @@ class Encoder:
             device = model.device
 
             def read_batch(batch: list[_Window]) -> Sequence[_Result]:
-                width = max(map(len, batch))
-                ids = torch.tensor([[*window, *[padding] * (width - len(window))] for window in batch])
-                mask = torch.arange(width) < torch.tensor([len(window) for window in batch])[:, None]
-                inputs = Inputs([window.number for window in batch], ids.to(device), mask.long().to(device))
+                inputs = _padded(batch, padding, device)._replace(numbers=[window.number for window in batch])
                 with lock:
                     return read(model, inputs)
 
@@ -138,6 +146,25 @@ class Encoder:
         results = iter(self.run(read, [window for several in windows for window in several]))
         return [[next(results) for _ in several] for several in windows]
 
+    def inputs(self, windows: Sequence[list[int]], device: Any) -> Inputs:
+        return _padded(windows, self.splitter.padding, device)
+
+    def fine_tune(self, loss_of: Callable[[Any], Any], schedule: Schedule, description: str) -> Weights:
+        """``loss_of(model)`` gives the next batch's loss. The pretrained weights stay as they are."""
+        from hf_augment.models.adapters import learned, trainable
+
+        checkpoint = self.checkpoint
+        with seeded(schedule.seed), progress(schedule.steps, description) as bar:
+            model = trainable(self._pretrained(checkpoint), schedule.rank)
+            train(
+                model,
+                lambda _: loss_of(model),
+                steps=schedule.steps,
+                learning_rate=schedule.learning_rate,
+                bar=bar,
+            )
+        return learned(model, checkpoint.label if checkpoint.revision else None)
+
     @contextmanager
     def borrowed(self) -> Iterator[Any]:
         """The model, for a caller that forms its own batches."""
@@ -151,21 +178,32 @@ class Encoder:
         return Checkpoint(self._source)
 
     def _model(self) -> tuple[Any, threading.Lock]:
-        checkpoint = self.checkpoint
-        if checkpoint.given_model is not None:
-            cpu_threads()
-            return self._twin(checkpoint.given_model), threading.Lock()
-        device = choose_device(self._device)
-        key = ("encoder", checkpoint.identity, self._head, self._eager, str(device))
-        return per_process(key, lambda: (self._twin(self._load(checkpoint, device)), threading.Lock()))
+        from hf_augment.models.adapters import tuned
 
-    def _load(self, checkpoint: Checkpoint, device: Any) -> Any:
+        checkpoint, tuning = self.checkpoint, self._tuning
+        device = (
+            checkpoint.given_model.device
+            if checkpoint.given_model is not None
+            else choose_device(self._device)
+        )
+        key = ("encoder", checkpoint.identity, self._head, self._eager, str(device))
+        if tuning:
+            cpu_threads()
+            return tuning.built(key, lambda: (tuned(self._pretrained(checkpoint), tuning), threading.Lock()))
+        if checkpoint.given_model is not None:
+            return self._twin(self._pretrained(checkpoint)), threading.Lock()
+        return per_process(key, lambda: (self._twin(self._pretrained(checkpoint)), threading.Lock()))
+
+    def _pretrained(self, checkpoint: Checkpoint) -> Any:
         import torch
 
+        if checkpoint.given_model is not None:
+            cpu_threads()
+            return checkpoint.given_model
         _check_kind(checkpoint.label, checkpoint.config, checkpoint.config.architectures, self._head)
         # A missing pooler is filled at random.
         with torch.random.fork_rng(devices=[]):
-            return checkpoint.model(self._head.auto_class, device)
+            return checkpoint.model(self._head.auto_class, choose_device(self._device))
 
     def _twin(self, model: Any) -> Any:
         """The same weights in modules of our own, whose mode, hooks and attention we are free to set."""
@@ -183,6 +221,15 @@ class _Window(list[int]):
     def __init__(self, ids: list[int], number: int) -> None:
         super().__init__(ids)
         self.number = number
+
+
+def _padded(windows: Sequence[list[int]], padding: int, device: Any) -> Inputs:
+    import torch
+
+    width = max(map(len, windows))
+    ids = torch.tensor([[*window, *[padding] * (width - len(window))] for window in windows])
+    mask = torch.arange(width) < torch.tensor([len(window) for window in windows])[:, None]
+    return Inputs(list(range(len(windows))), ids.to(device), mask.long().to(device))
 
 
 def _length_class(window: _Window) -> int:

@@ -21,6 +21,15 @@ def is_loaded(model: ModelSource) -> bool:
     return hasattr(network, "state_dict") and hasattr(network, "config")
 
 
+def is_local(setting: str, value: Any) -> bool:
+    """Whether the value of that setting names a model on this machine."""
+    return (
+        setting.endswith(("model", "translator"))
+        and is_named(value)
+        and os.path.exists(os.path.expanduser(value))
+    )
+
+
 def model_label(model: ModelSource) -> str:
     """A name to show to people. A folder gives only its last part, since cards get published."""
     if is_named(model):

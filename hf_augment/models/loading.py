@@ -16,8 +16,9 @@ logger = logging.getLogger(__name__)
 
 # Repositories also hold TensorFlow, Flax, Rust and ONNX copies of the weights.
 _NEEDED_FILES = ["*.json", "*.spm", "*.model", "vocab.txt", "merges.txt", "*.jinja", "model*.safetensors"]
-# All but 1_Pooling, where a sentence encoder says how it pools.
-_OTHER_FOLDERS = "[!1]*/*"
+_DENSE_LAYERS = ["*_Dense/model.safetensors", "*_Dense/pytorch_model.bin"]
+# All but the numbered ones, which hold a sentence encoder's last steps.
+_OTHER_FOLDERS = "[!1-9]*/*"
 _OLDER_WEIGHTS = ["pytorch_model*.bin"]
 
 
@@ -95,7 +96,9 @@ class Checkpoint:
 
         try:
             with quiet_transformers():
-                return getattr(transformers, auto_class).from_pretrained(origin, **options)
+                return getattr(transformers, auto_class).from_pretrained(
+                    origin, trust_remote_code=False, **options
+                )
         except (OSError, ValueError) as error:
             raise ModelUnavailableError(f"Could not load the model {self.label}: {error}") from error
 
@@ -139,7 +142,8 @@ def _download(name: str) -> Path:
     from huggingface_hub import errors, snapshot_download
 
     try:
-        folder = Path(snapshot_download(name, allow_patterns=_NEEDED_FILES, ignore_patterns=_OTHER_FOLDERS))
+        needed = [*_NEEDED_FILES, *_DENSE_LAYERS]
+        folder = Path(snapshot_download(name, allow_patterns=needed, ignore_patterns=_OTHER_FOLDERS))
         if not any(folder.glob("*.safetensors")):
             snapshot_download(name, revision=folder.name, allow_patterns=_OLDER_WEIGHTS)
     except errors.GatedRepoError as error:

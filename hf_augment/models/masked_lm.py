@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from itertools import accumulate
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary
@@ -12,7 +13,9 @@ from numpy.typing import NDArray
 
 from hf_augment.models.encoder import MASKED_LM, Encoder, Inputs
 from hf_augment.models.identity import ModelSource
-from hf_augment.models.pieces import Pieces
+from hf_augment.models.memo import once_each
+from hf_augment.models.pieces import Pieces, Splitter
+from hf_augment.models.weights import Weights
 
 # The (start, end) of the characters to hide. An empty span asks for a word to insert.
 Blank = tuple[int, int]
@@ -21,6 +24,9 @@ Choose = Callable[[NDArray[np.int64], NDArray[np.float32]], NDArray[np.int64]]
 
 # Wider context costs more, and seldom decides a word.
 _WINDOW = 128
+_LONGEST_PREFIX = 16
+# In logits for each unit of cosine.
+_FULL_CLOSENESS = 20
 # In these, nothing after ``attention.output`` of the last layer mixes positions.
 _LAID_OUT_AS_BERT = ("bert", "roberta", "xlm-roberta", "camembert")
 _NO_TOKEN = -1
@@ -36,56 +42,89 @@ class MaskedLM(Protocol):
     def words(self) -> dict[int, str]:
         """The tokens that begin a word, and their spellings."""
 
-    def fill(self, texts: Sequence[str], blanks: Sequence[Sequence[Blank]], choose: Choose) -> list[int]:
-        """What ``choose`` picks for each blank. A text's blanks are in order and do not overlap."""
+    def fill(
+        self, texts: Sequence[str], blanks: Sequence[Sequence[Blank]], choose: Choose, prefixes: Sequence[str]
+    ) -> list[int]:
+        """What ``choose`` picks for each blank. A text's blanks are in order and do not overlap.
+
+        Each text is read after its prefix, which may be empty.
+        """
 
     def describe(self) -> dict[str, Any]:
         """Facts for a dataset card."""
 
 
 class EncoderMaskedLM:
-    """A transformers model. A token's logit gains ``closeness`` times its likeness to the hidden one."""
+    """A transformers model. ``closeness``, from 0 to 1, favours tokens that are like the hidden one."""
 
-    def __init__(self, model: ModelSource, closeness: float, device: str | None = None) -> None:
-        self._closeness = closeness
-        self._encoder = Encoder(model, device, MASKED_LM)
+    def __init__(
+        self, model: ModelSource, closeness: float, device: str | None = None, tuning: Weights | None = None
+    ) -> None:
+        self._closeness = closeness * _FULL_CLOSENESS
+        self.encoder = Encoder(model, device, MASKED_LM, tuning=tuning)
 
     @property
     def key(self) -> Hashable:
-        return self._encoder.checkpoint.identity
+        return self.encoder.checkpoint.identity
 
     def words(self) -> dict[int, str]:
-        size = self._encoder.checkpoint.config.vocab_size
-        return {token: word for token, word in self._encoder.splitter.word_starts.items() if token < size}
+        size = self.encoder.checkpoint.config.vocab_size
+        return {token: word for token, word in self.encoder.splitter.word_starts.items() if token < size}
 
     def describe(self) -> dict[str, Any]:
-        return self._encoder.describe()
+        return self.encoder.describe()
 
-    def fill(self, texts: Sequence[str], blanks: Sequence[Sequence[Blank]], choose: Choose) -> list[int]:
-        splitter = self._encoder.splitter
-        mask = splitter.mask
-        if mask is None:
-            raise ValueError(f"The tokenizer of {self._encoder.checkpoint.label} has no mask token.")
-        size = min(self._encoder.window, _WINDOW)
+    @property
+    def mask(self) -> int:
+        if (mask := self.encoder.splitter.mask) is None:
+            raise ValueError(f"The tokenizer of {self.encoder.checkpoint.label} has no mask token.")
+        return mask
+
+    def prefix(self, text: str) -> list[int]:
+        splitter = self.encoder.splitter
+        ids = [token for token in splitter.split(text).ids if token != splitter.mask][:_LONGEST_PREFIX]
+        return ids and [*ids, *splitter.after]
+
+    def windows(self, ids: list[int], prefix: list[int]) -> list[list[int]]:
+        return _windows(self.encoder.splitter, ids, prefix, min(self.encoder.window, _WINDOW))
+
+    def fill(
+        self, texts: Sequence[str], blanks: Sequence[Sequence[Blank]], choose: Choose, prefixes: Sequence[str]
+    ) -> list[int]:
+        splitter, mask, size = self.encoder.splitter, self.mask, min(self.encoder.window, _WINDOW)
         masked = [
-            _masked(splitter.split(text), spans, mask)
-            for text, spans in zip(texts, blanks, strict=True)
+            (*_masked(splitter.split(text), spans, mask), prefix)
+            for text, spans, prefix in zip(
+                texts, blanks, once_each(prefixes, partial(map, self.prefix)), strict=True
+            )
             if spans
         ]
-        windows = [window for ids, _ in masked for window in splitter.windows(ids, size) if mask in window]
-        hidden = np.array([token for _, tokens in masked for token in tokens], np.int64)
+        windows = [
+            window
+            for ids, _, prefix in masked
+            for window in _windows(splitter, ids, prefix, size)
+            if mask in window
+        ]
+        hidden = np.array([token for _, tokens, _ in masked for token in tokens], np.int64)
         firsts = [0, *accumulate(window.count(mask) for window in windows)]
 
         def read(model: Any, inputs: Inputs) -> list[NDArray[np.int64]]:
             by_window = [np.arange(firsts[number], firsts[number + 1]) for number in inputs.numbers]
             numbers = np.concatenate(by_window)
-            logits = _logits(model, inputs, inputs.ids == mask)
+            logits = blank_logits(model, inputs, inputs.ids == mask).cpu().numpy()
             known = np.flatnonzero(hidden[numbers] != _NO_TOKEN)
             if self._closeness and len(known):
                 logits[known] += self._closeness * _cosines(model, hidden[numbers[known]])
             return np.split(choose(numbers, logits), list(accumulate(map(len, by_window[:-1]))))
 
-        return [token for chosen in self._encoder.run(read, windows) for token in chosen.tolist()]
+        return [token for chosen in self.encoder.run(read, windows) for token in chosen.tolist()]
+
+
+def _windows(splitter: Splitter, ids: list[int], prefix: list[int], size: int) -> list[list[int]]:
+    start = len(splitter.before)
+    return [
+        [*window[:start], *prefix, *window[start:]] for window in splitter.windows(ids, size - len(prefix))
+    ]
 
 
 def _masked(pieces: Pieces, blanks: Sequence[Blank], mask: int) -> tuple[list[int], list[int]]:
@@ -116,7 +155,7 @@ def _cosines(model: Any, tokens: NDArray[np.int64]) -> NDArray[np.float32]:
     return cosines
 
 
-def _logits(model: Any, inputs: Inputs, is_blank: Any) -> NDArray[np.float32]:
+def blank_logits(model: Any, inputs: Inputs, is_blank: Any) -> Any:
     """A row for each blank. The other positions are dropped as early as the architecture allows."""
 
     def narrow_arguments(module: Any, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -133,5 +172,4 @@ def _logits(model: Any, inputs: Inputs, is_blank: Any) -> NDArray[np.float32]:
         hook = body.base_model.register_forward_hook(narrow_output)
     with hook:
         output = model(input_ids=inputs.ids, attention_mask=inputs.attention_mask, return_dict=True)
-    logits: NDArray[np.float32] = output[0][0].float().cpu().numpy()
-    return logits
+    return output[0][0].float()

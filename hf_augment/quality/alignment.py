@@ -16,7 +16,7 @@ from hf_augment.models.identity import files_identity, is_loaded
 from hf_augment.models.memo import once_each
 from hf_augment.models.placement import check_device
 from hf_augment.quality.base import Measure
-from hf_augment.quality.candidates import Candidates
+from hf_augment.quality.candidates import Candidates, Originals
 from hf_augment.quality.cross_fitting import CrossFitted
 from hf_augment.text.kernel import Floats
 
@@ -54,7 +54,8 @@ class LabelAlignment(Measure):
 
     def score(self, candidates: Candidates) -> Floats:
         labelled = [at for at, label in enumerate(candidates.labels) if not is_missing(label)]
-        if not labelled and all(map(is_missing, candidates.originals.labels)):
+        originals = candidates.originals
+        if not (labelled or originals.heads) and all(map(is_missing, originals.labels)):
             raise ValueError(
                 "Label alignment needs labels that are classes, as labels= or in the label column."
             )
@@ -69,6 +70,12 @@ class LabelAlignment(Measure):
             )
         return scores
 
+    def surrogate(self, originals: Originals) -> CrossFitted:
+        if self not in originals.surrogates:
+            originals.surrogates[self] = CrossFitted(self.model, originals, self.folds)
+        surrogate: CrossFitted = originals.surrogates[self]
+        return surrogate
+
     def provenance(self) -> dict[str, Any]:
         if self._classifier:
             return self._classifier.describe()
@@ -78,10 +85,10 @@ class LabelAlignment(Measure):
         return files_identity(self.model)
 
     def _cross_fitted(self, candidates: Candidates) -> tuple[Task, Floats]:
-        surrogates = candidates.originals.surrogates
-        if self not in surrogates:
-            surrogates[self] = CrossFitted(self.model, candidates.originals, self.folds)
-        return surrogates[self].task, surrogates[self].probabilities(candidates)
+        if heads := candidates.originals.heads:
+            return heads.task, heads.probabilities(candidates, self.model)
+        surrogate = self.surrogate(candidates.originals)
+        return surrogate.task, surrogate.probabilities(candidates)
 
     def _trained(self, candidates: Candidates) -> tuple[Task, Floats]:
         if self._classifier:

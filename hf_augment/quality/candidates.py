@@ -15,12 +15,18 @@ class Originals:
     """The user's own rows, and what measures have derived from them, which pickles leave out.
 
     ``copies`` leads from other rows of the user's data to the originals that they were made from.
+    A ``Filter`` that was saved has its surrogate's ``heads`` in place of the rows.
     """
 
     def __init__(
-        self, rows: Sequence[Row], labels: Sequence[Any], copies: Mapping[Row, Row] | None = None
+        self,
+        rows: Sequence[Row],
+        labels: Sequence[Any],
+        copies: Mapping[Row, Row] | None = None,
+        heads: Any = None,
     ) -> None:
         self.rows, self.labels, self.copies = list(rows), list(labels), dict(copies or {})
+        self.heads = heads
         self.surrogates: dict[Any, Any] = {}
 
     @functools.cached_property
@@ -28,7 +34,7 @@ class Originals:
         return frozenset(map(plain_form, self.rows))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Originals, (self.rows, self.labels, self.copies)
+        return Originals, (self.rows, self.labels, self.copies, self.heads)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hf_augment import quality
 from hf_augment.core import settings as check
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.batch import Batch, Named, Rewritten
@@ -160,6 +161,17 @@ class Filter(Combinator):
             for name in ("augmenter", "keep", "measures", *_THRESHOLDS)
         ):
             self._tally.parent = other._tally
+
+    def saved_state(self) -> dict[str, Any]:
+        state = super().saved_state()
+        originals, alignment = state.pop("originals_"), self._measure("alignment") if self._learns else None
+        if isinstance(alignment, quality.LabelAlignment) and self.fitted_on_ is not None:
+            state["heads"] = originals.heads or alignment.surrogate(originals).heads()
+        return state
+
+    def restore_state(self, state: dict[str, Any]) -> None:
+        super().restore_state(state)
+        self.originals_ = Originals([], [], heads=state.get("heads"))
 
     def provenance(self) -> dict[str, Any]:
         models = {key: facts for key in sorted(self._keys) if (facts := self._measure(key).provenance())}

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-import os
 import pickle
-import random
 import re
-import subprocess
-import sys
 from collections.abc import Callable
 from typing import Any
 
-import dill
-import numpy as np
 from datasets import Dataset
 from datasets.fingerprint import Hasher
 
 from hf_augment.core.augmenter import Augmenter
-from hf_augment.testing.subject import TEXTS, ContractError, Subject, expect
+from hf_augment.testing import vectors
+from hf_augment.testing.subject import (
+    TEXTS,
+    ContractError,
+    Subject,
+    dumps,
+    expect,
+    in_a_new_process,
+    random_states,
+)
 from hf_augment.text import flags
 from hf_augment.workflows.augment import augment
 
@@ -43,13 +46,6 @@ _PROTECTED = {
 }
 _PROTECTED_FROM_EDITS = {flags.NEGATED: ("not answer", "never arrived"), flags.QUESTION: ("Why",)}
 _NEGATION = re.compile(r"\b(?:not|never|no|cannot|nothing|none|without)\b|n't\b", re.IGNORECASE)
-_IN_A_NEW_PROCESS = """
-import pickle, sys
-from datasets.fingerprint import Hasher
-sys.path[:] = pickle.load(sys.stdin.buffer)
-augmenter, rows = pickle.load(sys.stdin.buffer)
-print(Hasher.hash(augmenter), ascii(augmenter(rows)))
-"""
 
 
 def check_augmenter(augmenter: Augmenter, *, across_processes: bool = True) -> None:
@@ -70,8 +66,11 @@ def check_augmenter(augmenter: Augmenter, *, across_processes: bool = True) -> N
         total,
         no_leaks,
     ]
+    elsewhere = repeatable_across_processes
+    if augmenter.gives == "vectors":
+        checks, elsewhere = list(vectors.CHECKS), vectors.repeatable_across_processes
     failures = []
-    for check in [*checks, repeatable_across_processes] if across_processes else checks:
+    for check in [*checks, elsewhere] if across_processes else checks:
         try:
             check(subject)
         except Exception as error:
@@ -88,7 +87,7 @@ def light(subject: Subject) -> None:
     expected = augmenter(subject.rows(TEXTS))
     expect(Hasher.hash(augmenter) == before, "use changed its fingerprint; load things in a cached_property")
     expect(
-        pickle.loads(_dumps(augmenter))(subject.rows(TEXTS)) == expected, "its pickled copy behaves otherwise"
+        pickle.loads(dumps(augmenter))(subject.rows(TEXTS)) == expected, "its pickled copy behaves otherwise"
     )
     expect(
         Hasher.hash(augmenter.with_settings(seed=augmenter.seed + 1)) != before,
@@ -98,9 +97,9 @@ def light(subject: Subject) -> None:
 
 def repeatable(subject: Subject) -> None:
     augmenter, column, dataset = subject.augmenter, subject.column, subject.dataset(TEXTS)
-    states = _random_states()
+    states = random_states()
     expected = subject.rewrite(TEXTS, augmenter.copy_number)
-    expect(_random_states() == states, "it touched a global random state; draw from batch.keys")
+    expect(random_states() == states, "it touched a global random state; draw from batch.keys")
     ways = {
         "in reverse order": lambda: augmenter(subject.rows(TEXTS[::-1]))[column][::-1],
         "with each text twice": lambda: augmenter(subject.rows(TEXTS * 2))[column][len(TEXTS) :],
@@ -123,18 +122,8 @@ def repeatable_across_processes(subject: Subject) -> None:
     expected = augmenter(rows)
     mapped = subject.dataset(TEXTS).map(augmenter, batched=True, num_proc=2)
     expect(list(mapped[subject.column]) == expected[subject.column], "num_proc=2 gave other rows")
-    other = subprocess.run(
-        [sys.executable, "-c", _IN_A_NEW_PROCESS],
-        input=pickle.dumps(sys.path) + _dumps((augmenter, rows)),
-        env={**os.environ, "PYTHONHASHSEED": "4711"},
-        capture_output=True,
-    )
-    expect(
-        other.returncode == 0, f"it failed in a new process: {other.stderr.decode(errors='replace')[-500:]}"
-    )
-    fingerprint, _, output = other.stdout.decode().splitlines()[-1].partition(" ")
-    expect(output == ascii(expected), "a new process, with another PYTHONHASHSEED, gave other rows")
-    expect(fingerprint == Hasher.hash(augmenter), "it has another fingerprint in a new process")
+    other = in_a_new_process(augmenter, rows)
+    expect(other == expected, "a new process, with another PYTHONHASHSEED, gave other rows")
 
 
 def lossless(subject: Subject) -> None:
@@ -239,13 +228,3 @@ def _refuses(action: Callable[[], Any]) -> bool:
     except ValueError:
         return True
     return False
-
-
-def _random_states() -> tuple[Any, ...]:
-    torch = sys.modules.get("torch")
-    return random.getstate(), pickle.dumps(np.random.get_state()), torch and torch.get_rng_state().tolist()
-
-
-def _dumps(value: Any) -> bytes:
-    """As ``datasets`` does, since the standard pickler refuses a lambda."""
-    return bytes(dill.dumps(value, recurse=True))

@@ -2,10 +2,18 @@
 
 from __future__ import annotations
 
+import os
+import pickle
+import random
+import subprocess
+import sys
 from collections.abc import Sequence
 from typing import Any
 
+import dill
+import numpy as np
 from datasets import ClassLabel, Dataset
+from datasets.fingerprint import Hasher
 
 from hf_augment.core.augmenter import Augmenter
 
@@ -18,6 +26,13 @@ TEXTS = (
     "The journey to Vienna was terrible and the driver seemed tired",
     "I do not think that the price of $1,299.50 is fair for an old sofa.",
 )
+_IN_A_NEW_PROCESS = """
+import pickle, sys
+from datasets.fingerprint import Hasher
+sys.path[:] = pickle.load(sys.stdin.buffer)
+augmenter, rows = pickle.load(sys.stdin.buffer)
+print("", pickle.dumps((Hasher.hash(augmenter), augmenter(rows))).hex())
+"""
 
 
 class ContractError(AssertionError):
@@ -42,7 +57,7 @@ class Subject:
             self.augmenter = augmenter.with_settings().fit(self.dataset(TEXTS))
 
     def rows(self, texts: Sequence[str | None]) -> dict[str, list[Any]]:
-        labels = [len(text or "") % 2 for text in texts]
+        labels = [TEXTS.index(text) % 2 if text in TEXTS else 0 for text in texts]
         if not self.is_tokenised:
             return {"text": list(texts), "label": labels}
         tokens = [None if text is None else text.split(" ") for text in texts]
@@ -59,3 +74,29 @@ class Subject:
     def rewrite(self, texts: Sequence[str | None], copy: int = 0, **settings: Any) -> list[Any]:
         augmenter = self.augmenter.with_settings(**settings) if settings else self.augmenter
         return self.texts(augmenter.at(copy=copy)(self.rows(texts))[self.column])
+
+
+def in_a_new_process(augmenter: Augmenter, rows: Any) -> Any:
+    """What the augmenter makes of the rows there, where it must have the same fingerprint."""
+    other = subprocess.run(
+        [sys.executable, "-c", _IN_A_NEW_PROCESS],
+        input=pickle.dumps(sys.path) + dumps((augmenter, rows)),
+        env={**os.environ, "PYTHONHASHSEED": "4711"},
+        capture_output=True,
+    )
+    expect(
+        other.returncode == 0, f"it failed in a new process: {other.stderr.decode(errors='replace')[-500:]}"
+    )
+    fingerprint, output = pickle.loads(bytes.fromhex(other.stdout.split()[-1].decode()))
+    expect(fingerprint == Hasher.hash(augmenter), "it has another fingerprint in a new process")
+    return output
+
+
+def random_states() -> tuple[Any, ...]:
+    torch = sys.modules.get("torch")
+    return random.getstate(), pickle.dumps(np.random.get_state()), torch and torch.get_rng_state().tolist()
+
+
+def dumps(value: Any) -> bytes:
+    """As ``datasets`` does, since the standard pickler refuses a lambda."""
+    return bytes(dill.dumps(value, recurse=True))

@@ -6,9 +6,14 @@ from collections.abc import Iterable
 
 import regex
 
+from hf_augment.text.hashing import hash_texts
+from hf_augment.text.kernel import Ints
+from hf_augment.text.texts import Texts
+
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 # A word or number, or one character of a script that is written without spaces.
 WORD = regex.compile(rf"(?=[{UNSPACED}])\X|(?:(?![{UNSPACED}])\w)+")
+_NOT_WORDING = regex.compile(r"[\s\p{P}`]+")
 
 
 def plain_form(sides: Iterable[str]) -> str:
@@ -18,3 +23,8 @@ def plain_form(sides: Iterable[str]) -> str:
     'fine day'
     """
     return "\n".join(" ".join(text.casefold().split()) for text in sides)
+
+
+def wording_hashes(texts: Iterable[str]) -> Ints:
+    """Equal for texts that differ in case, spacing and punctuation alone; 0 for one with nothing else."""
+    return hash_texts(Texts.of(_NOT_WORDING.sub("", text.casefold()) for text in texts))

@@ -22,6 +22,7 @@ from hf_augment.workflows.copies import ORIGIN, CopyMaker
 from hf_augment.workflows.prepare import checked, prepared, shared_layout, training_split
 from hf_augment.workflows.quotas import Classes, even_quotas
 from hf_augment.workflows.recipe import describe, with_recipe
+from hf_augment.workflows.vector_copies import VectorCopyMaker, embedded, only_vector_augmenter
 
 logger = logging.getLogger(__name__)
 
@@ -75,7 +76,9 @@ def augment(
     layout = shared_layout(training_split(data), listed)
     return DatasetDict(
         {
-            name: _grow(split, listed, request) if name == "train" else _like(split, _widened(split, layout))
+            name: _grow(split, listed, request)
+            if name == "train"
+            else _like(split, _widened(split, layout, listed))
             for name, split in data.items()
         }
     )
@@ -90,7 +93,7 @@ class _Request(NamedTuple):
 
 def _grow(data: Dataset, augmenters: list[Augmenter], request: _Request) -> Dataset:
     layout = shared_layout(data, augmenters)
-    given = _widened(data, layout)
+    given = _widened(data, layout, augmenters)
     hashes = provenance.hashes(given, augmenters[0], layout.outputs)
     sources, is_original = provenance.sources_and_originals(given)
     # Rows that an earlier call made or repeated count towards their source, and are not copied in turn.
@@ -136,6 +139,7 @@ def _grow(data: Dataset, augmenters: list[Augmenter], request: _Request) -> Data
         "columns": list(layout.texts),
         "output_columns": list(layout.outputs),
         "label_column": layout.label,
+        "gives_vectors": augmenters[0].gives == "vectors",
         "language": augmenters[0].language,
         "dropped": asked - len(copies),
         "augmenters": [
@@ -170,8 +174,11 @@ def _make_copies(
     def make(quotas: Ints) -> Dataset:
         if not quotas.any():
             return Dataset.from_dict({name: [] for name in features}, features)
+        encoder = only_vector_augmenter(augmenters)
         return originals.with_format("arrow").map(
-            CopyMaker(augmenters, quotas, first_copies, first_turns, known),
+            VectorCopyMaker(encoder, quotas, first_copies)
+            if encoder
+            else CopyMaker(augmenters, quotas, first_copies, first_turns, known),
             batched=True,
             batch_size=max(1, min(provenance.BATCH_ROWS, 50_000 // int(quotas.max()))),
             with_indices=True,
@@ -206,9 +213,11 @@ def _make_copies(
     return copies, max(asked, len(copies))
 
 
-def _widened(split: Dataset, layout: Layout) -> Dataset:
-    """With the provenance columns, and with the source text in each output column."""
+def _widened(split: Dataset, layout: Layout, augmenters: list[Augmenter]) -> Dataset:
+    """With the provenance columns, and with the source text or its embedding in each output column."""
     split = split.with_format(None)
+    if encoder := only_vector_augmenter(augmenters):
+        split = embedded(split, encoder)
     outputs = zip(layout.texts, layout.outputs, strict=True)
     added = {
         output: provenance.column(split, text) for text, output in outputs if output not in split.column_names

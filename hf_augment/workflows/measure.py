@@ -54,8 +54,10 @@ def measure(
     if not isinstance(data, Dataset):
         raise TypeError(f"measure takes the Dataset that augment returned, not {type(data).__name__}.")
     check.switch("per_row", per_row)
-    places, methods, candidates = _copies(data, column, label_column)
     recipes = read_recipes(data)
+    if any(recipe.get("gives_vectors") for recipe in recipes):
+        raise ValueError("measure judges new texts, and these new rows differ in their embeddings alone.")
+    places, methods, candidates = _copies(data, column, label_column)
     language = base_code(language or (recipes[-1]["language"] if recipes else language_of(candidates)))
     chosen = by_key(usual_keys(candidates, language) if measures is None else measures, language)
     if per_row:

@@ -11,6 +11,7 @@ from typing import Any
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.configurable import Configurable
 from hf_augment.core.registry import top_level
+from hf_augment.models.identity import is_local
 
 _PREFIX = "hf_augment recipe: "
 # Settings that hold the user's data. A card counts them and does not quote them.
@@ -89,7 +90,7 @@ def _is_withheld(name: str, value: Any) -> bool:
     if name in _DATA_SETTINGS:
         return value not in (None, (), [])
     if isinstance(value, str):
-        return name.endswith(("model", "translator")) and os.path.exists(os.path.expanduser(value))
+        return is_local(name, value)
     if isinstance(value, list | tuple | Mapping):
         return len(value) > _LONGEST_LIST
     return not (

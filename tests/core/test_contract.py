@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from hf_augment import EDA, Augmenter, Compose, Uniform20, edits
+from hf_augment import EDA, NES, Augmenter, Compose, OneOf, Uniform20, edits
 from hf_augment.core import registry
 from hf_augment.testing import check_augmenter
 from tests.catalogue import build, exported
@@ -18,7 +18,13 @@ def test_every_exported_augmenter_keeps_the_contract(cls):
 
 def test_the_contract_holds_across_processes_for_all_of_them_in_a_row():
     plain = [build(cls) for cls in exported() if cls is not edits.ChangeEntity]
-    check_augmenter(Compose([*(augmenter.with_settings(p=0.2) for augmenter in plain), EDA(), Uniform20()]))
+    rewriters = [each.with_settings(p=0.2) for each in plain if each.gives in ("edits", "text")]
+    check_augmenter(Compose([*rewriters, EDA(), Uniform20()]))
+    check_augmenter(OneOf([each for each in plain if each.gives == "new text"]))
+
+
+def test_the_contract_holds_across_processes_for_embeddings():
+    check_augmenter(build(NES))
 
 
 def test_the_contract_holds_for_tagged_tokens():

@@ -4,7 +4,6 @@ import sys
 import types
 from pathlib import Path
 
-import huggingface_hub.constants  # noqa: F401  (conftest patches it, and the package loads it lazily)
 import numpy as np
 import pytest
 from hypothesis import given

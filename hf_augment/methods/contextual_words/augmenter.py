@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,9 +30,15 @@ from hf_augment.text.words import Words, match_case
 OPERATIONS = ("replace", "insert")
 
 _OPERATION_DRAW, _WORD_DRAW = -3, 0
-# In logits for each unit of cosine.
-_FULL_CLOSENESS = 20
 _OPENS_PHRASE = flags.AFTER_PUNCTUATION | flags.SENTENCE_START
+
+
+class Conditions(NamedTuple):
+    """Each row's class; and for each class, what the model reads first, and words that suit any blank."""
+
+    classes: Ints
+    prefixes: Sequence[str]
+    welcome: Sequence[Sequence[str]]
 
 
 class ContextualWords(Edit):
@@ -83,6 +89,9 @@ class ContextualWords(Edit):
         self.device = check_device(device)
 
     def rewrite(self, batch: Batch) -> Edits:
+        return self.filled(batch, Conditions(np.zeros(len(batch), np.int64), [""], [()]))
+
+    def filled(self, batch: Batch, conditions: Conditions) -> Edits:
         words = self.protection.words(batch.texts)
         picked, inserting = self._places(words, batch.keys)
         if not len(picked):
@@ -92,14 +101,18 @@ class ContextualWords(Edit):
         fillers = self._fillers()
         slots = fillers.slots(words, picked, inserting)
         chances = uniform(item_keys(rows, batch.keys), _WORD_DRAW)
+        classes = conditions.classes.tolist()
+        welcome = {number: fillers.places(conditions.welcome[number]) for number in set(classes)}
 
         def choose(blanks: Ints, logits: Any) -> Ints:
-            return fillers.draw(slots[blanks], logits, chances[blanks], self.top_k, self.temperature)
+            own = [welcome[classes[row]] for row in rows[blanks].tolist()]
+            return fillers.draw(slots[blanks], own, logits, chances[blanks], self.top_k, self.temperature)
 
         spans = batch.texts.character_positions(rows, np.stack([starts, ends])).T.tolist()
         bounds = np.searchsorted(rows, np.arange(len(batch) + 1)).tolist()
         blanks = [spans[first:last] for first, last in pairwise(bounds)]
-        chosen = np.array(self._masked_lm.fill(batch.texts, blanks, choose))
+        prefixes = [conditions.prefixes[number] for number in classes]
+        chosen = np.array(self._masked_lm.fill(batch.texts, blanks, choose, prefixes))
         new = _fitted(fillers.spellings(chosen), words, picked, inserting)
         return Edits(rows, starts, ends, new).only(chosen != NONE)
 
@@ -111,7 +124,7 @@ class ContextualWords(Edit):
 
     @functools.cached_property
     def _masked_lm(self) -> MaskedLM:
-        return EncoderMaskedLM(self.model, self.closeness * _FULL_CLOSENESS, self.device)
+        return EncoderMaskedLM(self.model, self.closeness, self.device)
 
     def _fillers(self) -> Fillers:
         # Whatever protect_defaults says, no negation is brought in.

@@ -64,6 +64,8 @@ class Fillers:
             for word in self._words.values()
         ]
         self._kinds, self._capitalised, self._roots = np.array(described, np.int32).reshape(-1, 3).T.copy()
+        self._scripts = np.array([script for script, _ in self._kind_numbers])
+        self._places = {word: place for place, word in enumerate(self._words.values())}
         self._may_follow = {
             article: np.array([bool(start.match(word)) for word in self._words.values()], bool)
             for article, start in _ARTICLES.items()
@@ -92,13 +94,26 @@ class Fillers:
             )
         return np.array(slots, np.int64)
 
+    def places(self, words: Sequence[str]) -> Ints:
+        """Where those of these words that are fillers stand among them, for ``draw``."""
+        return np.array([self._places[word] for word in words if word in self._places], np.int64)
+
     def draw(
-        self, slots: Ints, logits: NDArray[np.float32], chances: Floats, top_k: int, temperature: float
+        self,
+        slots: Ints,
+        welcome: Sequence[Ints],
+        logits: NDArray[np.float32],
+        chances: Floats,
+        top_k: int,
+        temperature: float,
     ) -> Ints:
-        """A token for each slot, or ``NONE``."""
+        """A token for each slot, or ``NONE``. A slot's ``welcome`` words may have any sentiment."""
         chosen = np.full(len(slots), NONE)
         for blank, slot in enumerate(slots):
-            allowed = (self._kinds == slot[_KIND]) & (self._capitalised <= slot[_IS_CAPITALISED])
+            allowed = self._kinds == slot[_KIND]
+            if len(own := welcome[blank]) and slot[_KIND] != NONE:
+                allowed[own] = self._scripts[self._kinds[own]] == self._scripts[slot[_KIND]]
+            allowed &= self._capitalised <= slot[_IS_CAPITALISED]
             allowed &= self._may_follow.get(slot[_ARTICLE], True)
             for root in slot[_BARRED].tolist():
                 allowed &= self._roots != root

@@ -56,6 +56,7 @@ class AugmentCallback(TrainerCallback):
         clean_epochs: int = 0,
     ) -> None:
         self.augmenter = checked(augmenter)
+        augmenter.require_texts("AugmentCallback")
         is_rows = hasattr(dataset, "__getitem__") or isinstance(dataset, torch.utils.data.IterableDataset)
         if dataset is not None and (
             not is_rows or isinstance(dataset, Mapping | str) or hasattr(dataset, "iloc")

@@ -14,7 +14,8 @@ import numpy as np
 from hf_augment.core import settings as check
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.columns import Layout
-from hf_augment.learners import FineTuned, Learner, Tfidf
+from hf_augment.core.vectors import VectorAugmenter
+from hf_augment.learners import Embeddings, FineTuned, Learner, Tfidf
 from hf_augment.workflows.augment import MOST_COPIES
 from hf_augment.workflows.compare.data import Size, StudyData
 from hf_augment.workflows.compare.metrics import Metric, implied_task
@@ -50,7 +51,7 @@ def compare(
         augmenters: One, a list, or a mapping from name to augmenter. One that learns and is not fitted is
             fitted on each run's training sample.
         learner: An encoder's name, or one of ``hf_augment.learners``. By default BERT-tiny, or TF-IDF if the
-            augmenters' language is not English.
+            augmenters' language is not English. With NES it is ``Embeddings``, on NES's encoder.
         n: Copies of each row. A list sweeps over them.
         per_class: Train on samples with this many rows of each class. A list sweeps over them.
         train_size: The same, as a share of all training rows or as their number.
@@ -70,7 +71,7 @@ def compare(
         for name, augmenter in given.items()
     }
     first = next(iter(methods.values()))
-    learner = _learner(learner, first.language)
+    learner = _learner(_suited_to_vectors(learner, list(methods.values())), first.language)
     copies = _several("n", n, _copy_count)
     if learner.callback_share is not None and len(copies) > 1:
         raise ValueError(
@@ -123,6 +124,22 @@ def _layout(data: Any, methods: dict[str, Augmenter]) -> Layout:
             f"compare needs labels. Name them with label_column=. The columns are {train.column_names}."
         )
     return layout
+
+
+def _suited_to_vectors(learner: Any, methods: list[Augmenter]) -> Any:
+    for method in (each for each in methods if isinstance(each, VectorAugmenter)):
+        learner = Embeddings(method.model) if learner is None else learner
+        if not isinstance(learner, Embeddings):
+            raise ValueError(
+                f"{method.name} gives embeddings, and this learner reads texts. Leave learner= out, or pass "
+                f"Embeddings(...) with {method.name}'s model=."
+            )
+        if learner.model != method.model:
+            raise ValueError(
+                f"{method.name}'s vectors come from {method.model!r:.80}, and the learner's from "
+                f"{learner.model!r:.80}. Give both the same model=."
+            )
+    return learner
 
 
 def _learner(learner: Any, language: str) -> Learner:

@@ -154,7 +154,9 @@ def _originals(split: Dataset, layout: Layout, reader: Augmenter) -> Part:
         for at in np.flatnonzero(is_original).tolist()
         if not is_missing(labels[at]) and any(map(str.strip, rows[at]))
     }
-    needed = split.with_format(None).select_columns([*layout.texts, layout.label, *reader.spans])
+    needed = split.with_format(None).select_columns(
+        [*layout.texts, layout.label, *reader.spans, *reader.reads]
+    )
     return Part(needed, rows, labels).take(kept.values())
 
 

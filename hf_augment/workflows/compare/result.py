@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from hf_augment.core.atomic import draft_of
 from hf_augment.core.augmenter import Augmenter
-from hf_augment.workflows.atomic import draft_of
 from hf_augment.workflows.compare.statistics import HELPS
 from hf_augment.workflows.inert import printable
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import logging
 import time
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,7 @@ import numpy as np
 
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.configurable import Configurable
+from hf_augment.core.vectors import VectorAugmenter
 from hf_augment.learners.base import Learner, Lesson, Tokenise
 from hf_augment.learners.task import Row
 from hf_augment.text.kernel import Floats, Ints, Mask
@@ -27,6 +29,7 @@ from hf_augment.workflows.compare.statistics import jackknife_groups
 from hf_augment.workflows.compare.store import Run, Store, digest, fingerprint
 from hf_augment.workflows.prepare import prepared
 from hf_augment.workflows.reading import rows_of
+from hf_augment.workflows.vector_copies import vectors_of
 
 # The report measures the copies of this many rows.
 SHOWN_SOURCES = 100
@@ -99,7 +102,11 @@ class Runner:
         )
         sources, copies = self._copies(sample, augmenter, trial.n)
         if learner.callback_share is None:
-            rows = _training_rows(sample.rows, sources, copies, trial.n)
+            in_order = functools.partial(_training_rows, sources=sources, n=trial.n)
+            if isinstance(augmenter, VectorAugmenter):
+                vectors = np.array(in_order(augmenter.embeddings(sample.dataset), copies=copies))
+                lesson, copies = replace(lesson, vectors=vectors), [sample.rows[at] for at in sources]
+            rows = in_order(sample.rows, copies=copies)
             lesson = replace(lesson, rows=rows, targets=targets[np.arange(len(rows)) % len(targets)])
         elif augmenter:
             started = time.perf_counter()  # These copies are for the report alone.
@@ -113,7 +120,7 @@ class Runner:
         shown = [
             (source, list(row))
             for source, row in zip(sources.tolist(), copies, strict=True)
-            if source < SHOWN_SOURCES
+            if source < SHOWN_SOURCES and lesson.vectors is None
         ]
         unexplained = float(error / (probed.var(0).mean() or 1))
         return Run(
@@ -124,26 +131,32 @@ class Runner:
             sorted(shown)[:_MOST_SHOWN_COPIES],
         )
 
-    def _copies(self, sample: Part, augmenter: Augmenter | None, n: float) -> tuple[Ints, list[Row]]:
+    def _copies(self, sample: Part, augmenter: Augmenter | None, n: float) -> tuple[Ints, list[Any]]:
         """Sources and copies. A fraction of ``n`` goes to the first rows, which the control repeats."""
-        sources: list[int] = []
-        copies: list[Row] = []
+        made: list[tuple[int, Any]] = []
         if augmenter is not None:
-            ready, places = prepared(augmenter, sample.dataset), np.arange(len(sample.rows))
-            originals = set(sample.rows)
-            for part, count in zip(
-                np.split(places, [round(n % 1 * len(places))]), (int(n) + 1, int(n)), strict=True
-            ):
-                if not (len(part) and count):
-                    continue
-                with _quiet():
-                    grown = augment(sample.take(part).dataset, ready, n=count)
-                numbers = provenance.sources_and_originals(grown)[0]
-                for number, row in zip(numbers, rows_of(grown, self._data.layout.outputs), strict=True):
-                    if row not in originals and plain_form(row) not in self._data.held_out:
-                        sources.append(part[number])
-                        copies.append(row)
-        return np.array(sources, np.int64), copies
+            places, originals = np.arange(len(sample.rows)), set(sample.rows)
+            parts = zip(np.split(places, [round(n % 1 * len(places))]), (int(n) + 1, int(n)), strict=True)
+            with _quiet():
+                ready = prepared(augmenter, sample.dataset)
+                for part, count in parts:
+                    if len(part) and count:
+                        grown = augment(sample.take(part).dataset, ready, n=count)
+                        made += [(part[number], copy) for number, copy in self._new(grown, ready, originals)]
+        return np.array([source for source, _ in made], np.int64), [copy for _, copy in made]
+
+    def _new(self, grown: Any, augmenter: Augmenter, originals: set[Row]) -> Iterator[tuple[int, Any]]:
+        """The copies that may be trained on, as rows or vectors, each after its source's number."""
+        numbers, is_original = provenance.sources_and_originals(grown)
+        if isinstance(augmenter, VectorAugmenter):
+            vectors = vectors_of(provenance.column(grown, augmenter.embedding_column))
+            return zip(numbers[~is_original], vectors[~is_original], strict=True)
+        rows = zip(numbers, rows_of(grown, self._data.layout.outputs), strict=True)
+        return (
+            pair
+            for pair in rows
+            if pair[1] not in originals and plain_form(pair[1]) not in self._data.held_out
+        )
 
     def _callback(self, sample: Part, augmenter: Augmenter, learner: Learner, tokenise: Tokenise) -> Any:
         from hf_augment.workflows.callback import AugmentCallback
@@ -163,7 +176,7 @@ class Runner:
         )
 
 
-def _training_rows(originals: Sequence[Row], sources: Ints, copies: Sequence[Row], n: float) -> list[Row]:
+def _training_rows(originals: Any, sources: Ints, copies: Sequence[Any], n: float) -> list[Any]:
     """The control's rows, which are the originals 1 + n times over, with copies in place of the repeats.
 
     With one seed, a method's batches then differ from the control's in wording alone.

@@ -14,10 +14,10 @@ import numpy as np
 import xxhash
 from datasets.fingerprint import Hasher
 
+from hf_augment.core.atomic import draft_of
 from hf_augment.core.configurable import Configurable
 from hf_augment.text.kernel import Floats
 from hf_augment.version import __version__
-from hf_augment.workflows.atomic import draft_of
 
 logger = logging.getLogger(__name__)
 

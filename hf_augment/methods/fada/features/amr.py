@@ -117,7 +117,7 @@ class AMRFeatures(Configurable):
 
     def _load(self) -> Any:
         try:
-            import amrlib  # type: ignore[import-not-found, import-untyped, unused-ignore]
+            import amrlib
         except ModuleNotFoundError as error:
             raise ImportError(
                 f"AMRFeatures(model=...) needs {error.name}: pip install 'hf-augment[amr]'"

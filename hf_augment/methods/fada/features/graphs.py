@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import penman  # type: ignore[import-untyped, unused-ignore]
+import penman
 
 _EDGES = (
     "accompanier age beneficiary concession condition degree destination direction domain duration example "

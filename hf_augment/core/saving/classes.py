@@ -1,0 +1,25 @@
+"""The only classes that a saved folder can name."""
+
+from __future__ import annotations
+
+import importlib
+
+from hf_augment.core.registry import LOCATIONS
+
+_MODULES = {
+    "quality": "Dist2 Fluency Grammaticality Harper LabelAlignment Novelty Similarity "
+    "TrainingCopies Unchanged",
+    "learners": "Embeddings FineTuned Task Tfidf",
+    "learners.linear": "LinearHead",
+    "quality.cross_fitting": "FoldHeads",
+    "core.classes": "KnownClasses",
+    "core.tags": "Entity",
+}
+_LOCATIONS = {
+    **LOCATIONS,
+    **{name: f"hf_augment.{module}" for module, names in _MODULES.items() for name in names.split()},
+}
+
+
+def own_class(name: str) -> type | None:
+    return getattr(importlib.import_module(_LOCATIONS[name]), name) if name in _LOCATIONS else None

@@ -1,0 +1,71 @@
+"""Saved augmenters in model repositories on the Hub."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hf_augment.core.saving.folder import MANIFEST, read_manifest
+from hf_augment.core.saving.writing import write
+
+if TYPE_CHECKING:
+    from hf_augment.core.augmenter import Augmenter
+
+_CARD = """---
+library_name: hf_augment
+tags:
+- text-augmentation
+---
+
+# {name}
+
+A text augmenter for `datasets` and `Trainer`. `augmenter.json` has its settings.
+
+```python
+from hf_augment import Augmenter, augment
+
+bigger = augment(dataset, Augmenter.from_pretrained("{repo_id}"), n=4)
+```
+"""
+# The parts of an earlier push, and nothing else that a repository may hold.
+_OLD_PARTS = [f"{kind}-{'[0-9a-f]' * 12}*" for kind in ("adapter", "arrays", "model", "state", "weights")]
+
+
+def locate(name: str | os.PathLike[str], revision: str | None, token: str | None) -> Path:
+    """The folder of that name, or else the Hub repository's files."""
+    if (folder := Path(name).expanduser()).exists() or not isinstance(name, str):
+        return folder.parent if folder.name == MANIFEST else folder
+    from huggingface_hub import errors, snapshot_download
+
+    try:
+        folder = Path(snapshot_download(name, revision=revision, token=token, allow_patterns=MANIFEST))
+    except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
+        raise FileNotFoundError(
+            f"{name} is neither a local folder nor a repository on the Hub that you can read."
+        ) from error
+    patterns = [pattern for part in read_manifest(folder)["parts"] for pattern in (part, f"{part}/*")]
+    return Path(
+        snapshot_download(name, revision=folder.name, token=token, allow_patterns=[MANIFEST, *patterns])
+    )
+
+
+def push(augmenter: Augmenter, repo_id: str, private: bool, token: str | None, **options: Any) -> Any:
+    from huggingface_hub import HfApi
+
+    api = HfApi(token=token)
+    with tempfile.TemporaryDirectory() as folder:
+        write(augmenter, folder, for_others=True)
+        repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
+        repository = api.model_info(repo_id)
+        if private and not repository.private:
+            raise ValueError(
+                f"{repo_id} exists and is public, and a fitted augmenter holds words of its training rows. "
+                "Choose another name, or pass private=False."
+            )
+        if "README.md" not in [file.rfilename for file in repository.siblings or ()]:
+            card = _CARD.format(name=augmenter.name, repo_id=repo_id)
+            Path(folder, "README.md").write_text(card, encoding="utf-8")
+        options = {"commit_message": f"Save {augmenter.name}", **options}
+        return api.upload_folder(repo_id=repo_id, folder_path=folder, delete_patterns=_OLD_PARTS, **options)

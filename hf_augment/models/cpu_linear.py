@@ -1,0 +1,39 @@
+"""A faster float32 linear layer on a CPU. It computes what torch's does, up to rounding."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+
+# torch multiplies float32 matrices with MKL, which is at half speed on AMD's CPUs. oneDNN is not.
+_HAS_BOTH = torch.backends.mkl.is_available() and torch.backends.mkldnn.is_available()
+
+
+def linear(states: Any, weight: Any, bias: Any = None) -> Any:
+    if not (_HAS_BOTH and states.is_cpu and states.dtype == weight.dtype == torch.float32 and states.numel()):
+        return torch.nn.functional.linear(states, weight, bias)
+    return _Linear.apply(states, weight, bias) if torch.is_grad_enabled() else _product(states, weight, bias)
+
+
+def _product(states: Any, weight: Any, bias: Any = None) -> Any:
+    # The operator that torch.compile emits for linear layers. It has no gradient of its own.
+    return torch.ops.mkldnn._linear_pointwise(states, weight, bias, "none", [], "")
+
+
+class _Linear(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, states: Any, weight: Any, bias: Any) -> Any:
+        context.save_for_backward(states if weight.requires_grad else None, weight)
+        return _product(states, weight, bias)
+
+    @staticmethod
+    def backward(context: Any, gradient: Any) -> tuple[Any, Any, Any]:
+        states, weight = context.saved_tensors
+        for_states, for_weight, for_bias = context.needs_input_grad
+        rows = gradient.reshape(-1, gradient.shape[-1])
+        return (
+            _product(gradient, weight.T) if for_states else None,
+            _product(states.reshape(len(rows), -1).T, rows.T).T if for_weight else None,
+            rows.sum(0) if for_bias else None,
+        )

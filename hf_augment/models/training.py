@@ -1,0 +1,95 @@
+"""The training loop of the methods that learn from the user's rows."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+# Rows are sorted by length within runs of this many batches: little padding, and batches still vary.
+_BATCHES_SORTED_TOGETHER = 4
+_LARGEST_GRADIENT = 5.0
+
+
+class Schedule(NamedTuple):
+    """How to fine-tune a pretrained model. ``rank`` is LoRA's, or None to train every weight."""
+
+    rank: int | None
+    steps: int
+    batch_size: int
+    learning_rate: float
+    seed: int
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seeds the global generators and turns gradients on, and then puts all of that back."""
+    import torch
+
+    states = random.getstate(), np.random.get_state()
+    devices = [torch.cuda.current_device()] if torch.cuda.is_available() else []
+    with torch.random.fork_rng(devices=devices), torch.inference_mode(False), torch.enable_grad():
+        random.seed(seed)
+        np.random.seed(seed % 2**32)
+        torch.manual_seed(seed)
+        try:
+            yield
+        finally:
+            random.setstate(states[0])
+            np.random.set_state(states[1])
+
+
+def progress(total: int, description: str, unit: str = "step") -> Any:
+    """A bar that obeys ``datasets.disable_progress_bars``."""
+    from datasets.utils import tqdm
+
+    return tqdm(total=total, desc=description, unit=unit)
+
+
+def updates_for(rows: int, batch_size: int, epochs: int, fewest: int) -> int:
+    return max(fewest, epochs * math.ceil(rows / batch_size))
+
+
+def shuffled_batches(lengths: Sequence[int], batch_size: int) -> Iterator[list[int]]:
+    """Row numbers, epoch after epoch for ever. Call it under ``seeded``."""
+    run = batch_size * _BATCHES_SORTED_TOGETHER
+    while True:
+        order = np.random.permutation(len(lengths)).tolist()
+        runs = (sorted(order[at : at + run], key=lengths.__getitem__) for at in range(0, len(order), run))
+        batches = [rows[at : at + batch_size] for rows in runs for at in range(0, len(rows), batch_size)]
+        random.shuffle(batches)
+        yield from batches
+
+
+def train(
+    model: Any,
+    loss_at: Callable[[int], Any],
+    *,
+    steps: int,
+    learning_rate: float,
+    bar: Any,
+    decays: bool = True,
+) -> None:
+    """Adam on whatever ``model`` has that is not frozen. The rate falls to 0 over the second half."""
+    import torch
+
+    parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    optimiser = torch.optim.Adam(parameters, learning_rate, fused=True)
+    model.train()
+    for step in range(steps):
+        if decays:
+            optimiser.param_groups[0]["lr"] = learning_rate * min(1, 2 * (1 - step / steps))
+        loss = loss_at(step)
+        if not loss.isfinite():
+            raise ValueError(f"Training diverged at step {step}. Lower learning_rate=.")
+        loss.backward()
+        reached = [parameter for parameter in parameters if parameter.grad is not None]
+        torch.nn.utils.clip_grad_norm_(reached, _LARGEST_GRADIENT, foreach=True)
+        optimiser.step()
+        optimiser.zero_grad()
+        bar.update()
+    model.eval()
