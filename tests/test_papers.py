@@ -10,6 +10,7 @@ import pytest
 import hf_augment
 from hf_augment.learners import Lesson, Task
 from tests.catalogue import encoder_folder
+from tests.encoders import tiny
 from tests.labelled import bag_of_words, relabelled, reviews
 
 PAPERS = Path(__file__).parents[1] / "recipes" / "papers"
@@ -20,7 +21,7 @@ SCORES = {"bad": -0.6, "good": 0.6}
 def printed_by(tmp_path, monkeypatch, capsys):
     monkeypatch.syspath_prepend(PAPERS)
 
-    def run(script, sets, change, *arguments):
+    def run(script, sets, change, *arguments, encoder=True):
         for name in sets:
             (tmp_path / name).mkdir()
             for seed, split in enumerate(("train", "test")):
@@ -30,7 +31,14 @@ def printed_by(tmp_path, monkeypatch, capsys):
         monkeypatch.setattr(
             sys,
             "argv",
-            [script, "--data", str(tmp_path), "--quick", "--encoder", str(encoder_folder()), *arguments],
+            [
+                script,
+                "--data",
+                str(tmp_path),
+                "--quick",
+                *["--encoder", str(encoder_folder())] * encoder,
+                *arguments,
+            ],
         )
         runpy.run_path(str(PAPERS / script), run_name="__main__")
         return capsys.readouterr().out
@@ -72,6 +80,23 @@ def test_the_attention_study(printed_by):
         == printed.count("\n| control |")
         == 2
     )
+
+
+def test_the_generators_study(printed_by, tmp_path):
+    judge = tiny.bert("AutoModelForSequenceClassification", id2label={0: "bad", 1: "good"})
+    models = ["--model", str(encoder_folder()), "--judge", str(tiny.saved(judge, tmp_path / "judge"))]
+    printed = printed_by("generators.py", ["sst2"], lambda data: data, *models, encoder=False)
+    # In Table 5, the comparison and Table 3.
+    assert [printed.count(f"| {name} |") for name in ("VAESep", "VAELinked", "VAEPar", "CVAE", "CBERT")] == [
+        3
+    ] * 5
+    assert "The judge is wrong on" in printed
+
+
+def test_the_nes_study(printed_by):
+    printed = printed_by("nes.py", ["agnews", "smsspam"], lambda data: data)
+    assert printed.count("| before | SMOTE |") == printed.count("| after | NES |") == 2
+    assert printed.count("\n| NES |") == 2 * 4
 
 
 def test_the_cnn_learns_from_a_glove_file_and_ignores_its_neighbours(tmp_path, monkeypatch):

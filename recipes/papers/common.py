@@ -38,6 +38,11 @@ def load(folder: Path, size: str) -> datasets.DatasetDict:
     )
 
 
+def balanced_sample(data: datasets.Dataset, per_class: int, seed: int) -> datasets.Dataset:
+    frame = data.to_pandas().sample(frac=1, random_state=seed).groupby("label").head(per_class)
+    return datasets.Dataset.from_pandas(frame, preserve_index=False)
+
+
 def print_table(title: str, frame: pd.DataFrame) -> None:
     """As Markdown."""
     rows = [list(frame.columns), ["---"] * len(frame.columns), *frame.itertuples(index=False)]

@@ -17,7 +17,7 @@ EDGE, UNKNOWN = 0, 1
 # Three tokens fit in one integer.
 _BASE = 2**21
 # The fast product compiles a kernel for each new shape, so shapes are kept few.
-_ROWS_ROUNDED = 32
+_ROWS_ROUNDED = 16
 
 
 class Shape(NamedTuple):
