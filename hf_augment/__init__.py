@@ -22,9 +22,11 @@ if TYPE_CHECKING:
     from hf_augment.methods.contextual_words import CBERT as CBERT
     from hf_augment.methods.contextual_words import ContextualWords as ContextualWords
     from hf_augment.methods.eda import EDA as EDA
+    from hf_augment.methods.fada import FADA as FADA
     from hf_augment.methods.nes import NES as NES
     from hf_augment.methods.policies import CheckList as CheckList
     from hf_augment.methods.policies import Uniform20 as Uniform20
+    from hf_augment.methods.text_auto_augment import TextAutoAugment as TextAutoAugment
     from hf_augment.methods.translation import BackTranslation as BackTranslation
     from hf_augment.methods.translation import DeepBT as DeepBT
     from hf_augment.methods.vae import CVAE as CVAE
@@ -55,7 +57,7 @@ _LOCATIONS = {
     "push_to_hub": "hf_augment.workflows.hub",
     "train_test_split": "hf_augment.workflows.split",
 }
-_SUBMODULES = ("edits", "learners", "quality", "testing")
+_SUBMODULES = ("edits", "features", "learners", "quality", "testing")
 __all__ = list(_LOCATIONS)
 
 

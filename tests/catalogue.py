@@ -44,6 +44,8 @@ def build(cls, **settings):
         "CBERT": lambda: {"model": encoder_folder(), "min_updates": 2},
         "NES": lambda: {"model": encoder_folder(), "steps": 5},
         **dict.fromkeys(["VAESep", "VAELinked", "VAEPar", "CVAE"], lambda: SMALL_VAE),
+        "FADA": lambda: {"measures": "novelty", "rounds": 1},
+        "TextAutoAugment": lambda: {"trials": 3},
         "Compose": lambda: {"augmenters": [hf_augment.EDA(), edits.TfidfInsertion(p=0.5)]},
         "OneOf": lambda: {
             "augmenters": [hf_augment.EDA(), hf_augment.BackTranslation("de", translator=reword)]

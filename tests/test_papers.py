@@ -99,6 +99,21 @@ def test_the_nes_study(printed_by):
     assert printed.count("\n| NES |") == 2 * 4
 
 
+def test_the_fada_study(printed_by, tmp_path):
+    judge = tiny.bert("AutoModelForSequenceClassification", id2label={0: "bad", 1: "good"})
+    models = {
+        "--model": encoder_folder(),
+        "--surrogate": tiny.saved(judge, tmp_path / "judge"),
+        "--language-model": tiny.saved(tiny.gpt2(), tmp_path / "lm"),
+    }
+    sets = ["sst2", "imdb", "agnews", "trec"]
+    printed = printed_by(
+        "fada.py", sets, lambda data: data, *(str(part) for pair in models.items() for part in pair)
+    )
+    assert printed.count("| FADA from trec |") == 4 and printed.count("| FADA |") == 2
+    assert "| policy from | sst2 | imdb | agnews | trec |" in printed and "| under negation |" in printed
+
+
 def test_the_cnn_learns_from_a_glove_file_and_ignores_its_neighbours(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(PAPERS)
     from cnn import CNN

@@ -54,6 +54,8 @@ class Augmenter(Configurable):
     gives: Literal["edits", "text", "new text", "vectors"] = "text"
     needs_labels: bool = False
     needs_fit: bool = False
+    # False for a method that works alike in every language, which the workflows then do not check.
+    uses_language: bool = True
     # Columns derived from the text, for `batch.column`. A row whose text changes gets a null in them.
     reads: tuple[str, ...] = ()
     # The settings that shape what `learn` learns. A copy with another value for one is not fitted.
@@ -151,8 +153,11 @@ class Augmenter(Configurable):
         return np.empty(0, np.int64) if self.fitted_on_ is None else self.fitted_on_
 
     def adopt_state(self, other: Any) -> None:
-        if all(_is_same(getattr(self, name), getattr(other, name)) for name in self.fit_settings):
+        if self.is_fitted_like(other):
             super().adopt_state(other)
+
+    def is_fitted_like(self, other: Augmenter) -> bool:
+        return all(_is_same(getattr(self, name), getattr(other, name)) for name in self.fit_settings)
 
     def saved_state(self) -> dict[str, Any]:
         return fitted(vars(self))

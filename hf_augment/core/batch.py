@@ -5,6 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from hf_augment.core.keys import row_keys
+from hf_augment.text.hashing import hash_texts
 from hf_augment.text.kernel import Ints
 from hf_augment.text.splice import Edits
 from hf_augment.text.texts import Texts
@@ -69,6 +73,14 @@ class Batch:
         )
         part._read_origins = lambda: self.origins.take(rows)
         return part
+
+    def sample(self, most: int, seed: int) -> Batch:
+        """Distinct originals to learn from, in an order and with keys that the seed alone decides."""
+        hashes = hash_texts(self.texts)
+        keys = row_keys(hashes, seed, 0, np.zeros(len(self), np.int64))
+        rows = np.flatnonzero(hashes == hash_texts(self.origins))
+        rows = rows[np.unique(keys[rows], return_index=True)[1][:most]]
+        return self.take(rows).replace(keys=keys[rows])
 
     def replace(
         self, *, texts: Texts | None = None, keys: Ints | None = None, origins: Texts | None = None

@@ -14,6 +14,9 @@ from hf_augment.text.hashing import hash_texts
 from hf_augment.text.kernel import Ints
 
 UNLABELLED = -1
+_LOST_NAMES = (
+    " A stream or a NumPy, torch or pandas format drops a ClassLabel's names: fit it on the numbers."
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class KnownClasses:
         if small := [known.shown(at) for at, label in enumerate(ordered) if sizes[label] < fewest_texts]:
             raise ValueError(
                 f"{method} needs at least {fewest_texts} different texts in each class, and these have "
-                f"fewer: {small!r:.200}. Filter those classes out, or use an edit such as EDA()."
+                f"fewer: {small!r:.200}. Give it more rows, drop those classes, or use EDA()."
             )
         return known
 
@@ -58,6 +61,8 @@ class KnownClasses:
                 raise ValueError(
                     f"{method} was not fitted on the label {name or label!r:.80}. "
                     f"It knows {self.names or self.labels!r:.200}."
+                    + _LOST_NAMES
+                    * (name is None and bool(by_name))
                 )
             found[label] = number
         return np.array([found[label] for label in labels], np.int64)

@@ -42,15 +42,20 @@ class Combinator(Augmenter):
         self.gives = max((child.gives for child in self.children), key=_GIVES.index)
         self.needs_labels = any(child.needs_labels for child in self.children)
         self.reads = tuple(dict.fromkeys(name for child in self.children for name in child.reads))
-        self.needs_fit = any(child.needs_fit for child in self.children)
+        self.uses_language = self.learns or any(child.uses_language for child in self.children)
+        self.needs_fit = self.learns or any(child.needs_fit for child in self.children)
         self.may_change = functools.reduce(operator.or_, (child.may_change for child in self.children))
 
     # What the children cannot do, they refuse themselves when the settings reach them.
     gives = "edits"
+    # Whether it has a `learn` of its own, which runs once its children are fitted.
+    learns = False
 
     @property
     def is_ready(self) -> bool:
-        return all(child.is_ready for child in self.children)
+        return all(child.is_ready for child in self.children) and not (
+            self.learns and self.fitted_on_ is None
+        )
 
     def fit_batch(self, batch: Batch, row_hashes: Ints) -> None:
         is_refit = self.is_ready
@@ -58,6 +63,8 @@ class Combinator(Augmenter):
         for child in self.children:
             if child.needs_fit and (is_refit or not child.is_ready):
                 child.fit_batch(batch, row_hashes)
+        if self.learns and (is_refit or self.fitted_on_ is None):
+            super().fit_batch(batch, row_hashes)
 
     def rows_seen(self) -> Ints:
         return np.unique(
@@ -65,7 +72,12 @@ class Combinator(Augmenter):
         )
 
     def adopt_state(self, other: Any) -> None:
-        if self._given_children == other._given_children:
+        if self.learns:
+            super().adopt_state(other)
+        # The children that a subclass builds for itself are new objects each time.
+        if self._given_children == other._given_children or (
+            self.fit_settings and self.is_fitted_like(other)
+        ):
             for child, fitted in zip(self.children, other.children, strict=True):
                 child.adopt_state(fitted)
 
@@ -84,6 +96,12 @@ class Combinator(Augmenter):
     def run_child(self, position: int, batch: Batch) -> Rewritten:
         child = self.children[position]
         return child.apply(batch.replace(keys=derive(derive(batch.keys, position), child.seed)))
+
+    def dispatch(self, batch: Batch, choices: Ints) -> Named:
+        """Each row goes to the child at ``choices[row]``, together with that child's other rows."""
+        groups = [(position, np.flatnonzero(choices == position)) for position in set(choices.tolist())]
+        parts = [(rows, self.run_child(position, batch.take(rows))) for position, rows in groups]
+        return Named(*Rewritten.merge(batch.texts, parts))
 
     def _handed_down(self, child: Augmenter, common: dict[str, Any]) -> dict[str, Any]:
         handed = {name: common[name] for name in (*_OF_THE_DATA, "protect_defaults") if name in common}
@@ -132,11 +150,7 @@ class OneOf(Combinator):
 
     def rewrite(self, batch: Batch) -> Named:
         totals = np.cumsum(self.weights)
-        choices = np.searchsorted(totals / totals[-1], uniform(batch.keys, 0), "right")
-        groups = [(position, np.flatnonzero(choices == position)) for position in set(choices.tolist())]
-        parts = [(rows, self.run_child(position, batch.take(rows))) for position, rows in groups]
-        texts, methods = Rewritten.merge(batch.texts, parts)
-        return Named(texts, methods)
+        return self.dispatch(batch, np.searchsorted(totals / totals[-1], uniform(batch.keys, 0), "right"))
 
 
 class Lambda(Augmenter):

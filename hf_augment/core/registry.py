@@ -19,6 +19,8 @@ _MODULES = {
     "methods.translation": "BackTranslation DeepBT",
     "methods.vae": "VAESep VAELinked VAEPar CVAE",
     "methods.policies": "CheckList Uniform20",
+    "methods.fada": "FADA",
+    "methods.text_auto_augment": "TextAutoAugment",
     "quality.filter": "Filter",
     "core.combinators": "Compose Lambda OneOf",
     "edits": "AddNeutralEmoji ChangeCase ChangeEntity ChangeHypernym ChangeHyponym ChangeLocation ChangeName "

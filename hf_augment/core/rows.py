@@ -204,13 +204,17 @@ def view(data: Any, column: str | None, is_tokenised: bool) -> Rows:
         return PandasFrame(data)
     if form == "polars.DataFrame":
         return PolarsFrame(data.to_arrow())
-    if form in ("Dataset", "DatasetDict", "IterableDataset"):
+    if is_dataset(data):
         raise TypeError("To rewrite a dataset, use dataset.map(augmenter) or augment(dataset, augmenter).")
     if (isinstance(data, Sequence | np.ndarray) and not isinstance(data, bytes)) or form == "pandas.Series":
         return Strings(_plain(data))
     raise TypeError(
         f"An augmenter takes a text, a list of texts, a row or a batch, not {type(data).__name__}."
     )
+
+
+def is_dataset(data: Any) -> bool:
+    return _form(data.__class__) in ("Dataset", "DatasetDict", "IterableDataset")
 
 
 def whole(data: Any, column: str | None, is_tokenised: bool) -> Rows:

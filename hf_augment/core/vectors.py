@@ -12,7 +12,7 @@ from hf_augment.core import settings as check
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.batch import Batch
 from hf_augment.core.columns import Layout
-from hf_augment.core.rows import Rows, Strings, view, whole
+from hf_augment.core.rows import Rows, Strings, is_dataset, view, whole
 from hf_augment.models.embedder import Vectors
 from hf_augment.text.kernel import Ints
 
@@ -56,9 +56,7 @@ class VectorAugmenter(Augmenter):
 
     def embed(self, data: Any) -> Any:
         """The texts' own embeddings, as test data needs: a column for rows or a dataset, else an array."""
-        if not hasattr(data, "cache_files") and not hasattr(data, "n_shards"):
-            return self._answer(data, is_varied=False)
-        return data.map(self.embed, batched=True)
+        return data.map(self.embed, batched=True) if is_dataset(data) else self._answer(data, is_varied=False)
 
     def embeddings(self, data: Any) -> Vectors:
         """Of all the rows of a ``Dataset`` or a table."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hf_augment import edits
@@ -19,17 +19,18 @@ _CHECKLIST = (
 )
 
 
-class _EnglishPolicy(OneOf):
-    def __init__(self, transforms: Sequence[type[Augmenter]], **common: Any) -> None:
-        if base_code(common.get("language", "en")) != "en":
-            raise ValueError(
-                f"{self.name} has transforms that know English only. For language={common['language']!r}, "
-                "give OneOf those that suit it, such as RandomSwap(), WordDeletion() and RandomCharSwap()."
-            )
-        super().__init__([transform() for transform in transforms], **common)
+def english_transforms(
+    policy: str, common: Mapping[str, Any], transforms: Sequence[type[Augmenter]] = edits.FADA_TRANSFORMS
+) -> list[Augmenter]:
+    if base_code(common.get("language", "en")) != "en":
+        raise ValueError(
+            f"{policy} has transforms that know English only. For language={common['language']!r}, "
+            "give OneOf those that suit it, such as RandomSwap(), WordDeletion() and RandomCharSwap()."
+        )
+    return [transform() for transform in transforms]
 
 
-class Uniform20(_EnglishPolicy):
+class Uniform20(OneOf):
     """Gives each row one of the 20 transforms of FADA's Table 4, each as likely as any other.
 
     A transform that finds nothing to change leaves its row as it is; ``augment`` then draws again.
@@ -39,10 +40,10 @@ class Uniform20(_EnglishPolicy):
     """
 
     def __init__(self, **common: Any) -> None:
-        super().__init__(edits.FADA_TRANSFORMS, **common)
+        super().__init__(english_transforms(self.name, common), **common)
 
 
-class CheckList(_EnglishPolicy):
+class CheckList(OneOf):
     """Changes numbers, places or names, or expands or contracts contractions (Ribeiro et al., 2020).
 
     Many texts have none of these.
@@ -52,4 +53,4 @@ class CheckList(_EnglishPolicy):
     """
 
     def __init__(self, **common: Any) -> None:
-        super().__init__(_CHECKLIST, **common)
+        super().__init__(english_transforms(self.name, common, _CHECKLIST), **common)

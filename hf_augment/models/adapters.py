@@ -45,24 +45,15 @@ def tuned(model: Any, weights: Weights) -> Any:
     import peft
 
     twin, config, tensors = _frozen_twin(model), weights.adapter_config, weights.tensors()
-    names = [name for name, _ in twin.named_modules()]
-    if config and any(name.endswith(tuple(config["target_modules"])) for name in names):
+    if config:
         # These fields alone: others can name a module to import.
         with torch.random.fork_rng(devices=[]):
             twin = _with_lora(twin, config["r"], config["lora_alpha"], config["target_modules"])
-        own = peft.get_peft_model_state_dict(twin, save_embedding_layers=False)
-    else:
-        own = dict(twin.named_parameters())
-    if {name: each.shape for name, each in own.items()} != {
-        name: each.shape for name, each in tensors.items()
-    }:
-        raise ValueError("model= is not the model that this augmenter was fitted with. Fit it again.")
-    if config:
         # It is not merged, which would change the weights that the twin shares.
         peft.set_peft_model_state_dict(twin, tensors)
     else:
-        for name, tensor in tensors.items():
-            own[name].data = tensor.to(own[name])
+        for name, parameter in twin.named_parameters():
+            parameter.data = tensors[name].to(parameter)
     use_fast_layers(twin)
     return twin.eval()
 

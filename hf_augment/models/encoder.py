@@ -29,6 +29,7 @@ _BATCH_TOKENS_ON_CPU = 512
 _BATCH_TOKENS_ON_ACCELERATOR = 16_384
 # An attention map grows with the square of this.
 _LONGEST_WINDOW = 512
+_SIGNATURE = 256
 
 
 class Head(NamedTuple):
@@ -145,6 +146,11 @@ class Encoder:
         """``run`` for texts that each have any number of windows."""
         results = iter(self.run(read, [window for several in windows for window in several]))
         return [[next(results) for _ in several] for several in windows]
+
+    def signature(self) -> Any:
+        """Some pretrained weights, by which what was tuned on them can tell that they are the same."""
+        matrices = [each for each in self._pretrained(self.checkpoint).parameters() if each.ndim == 2]
+        return matrices[len(matrices) // 2].detach().flatten()[:_SIGNATURE].float().cpu().numpy().copy()
 
     def inputs(self, windows: Sequence[list[int]], device: Any) -> Inputs:
         return _padded(windows, self.splitter.padding, device)

@@ -4,10 +4,13 @@ import os
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import xxhash
 
 # A Hub name, a local folder, a loaded model, or a loaded (model, tokenizer) pair.
 ModelSource = Any
+
+_ROUNDING = 0.02
 
 
 def is_named(model: ModelSource) -> bool:
@@ -51,6 +54,13 @@ def model_identity(model: ModelSource) -> str:
 def files_identity(model: ModelSource) -> str | None:
     """For ``external_state``. A loaded model is part of the pickle already."""
     return model_identity(model) if is_named(model) else None
+
+
+def require_same_model(signature: Any, fitted_with: Any, method: str) -> None:
+    """The signatures may differ by rounding, as half precision makes them."""
+    is_alike = signature.shape == fitted_with.shape
+    if not (is_alike and np.linalg.norm(signature - fitted_with) <= _ROUNDING * np.linalg.norm(fitted_with)):
+        raise ValueError(f"model= is not the model that this {method} was fitted with. Fit it again.")
 
 
 def _folder_identity(folder: Path) -> str:

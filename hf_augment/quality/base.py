@@ -32,6 +32,9 @@ class Measure(Configurable, evaluate.Measurement):
     needs_sources = False
     # It tells how a row relates to its source, and so says nothing about an original.
     is_relative = False
+    is_lower_better = False
+    # Added to both sides of `impact`, for a score that is often 0.
+    offset = 0.0
 
     def __init__(self) -> None:
         evaluate.Measurement.__init__(self, keep_in_memory=True, seed=0)
@@ -43,6 +46,13 @@ class Measure(Configurable, evaluate.Measurement):
 
     def overall(self, candidates: Candidates, scores: Floats) -> float:
         return math.nan if np.isnan(scores).all() else float(np.nanmean(scores))
+
+    def impact(self, new: Floats, old: Floats) -> Floats:
+        """A row's score against its source's, from 0 to 2: 1 is no change or no score, and more is better."""
+        better, worse = (old, new) if self.is_lower_better else (new, old)
+        with np.errstate(all="ignore"):
+            ratios: Floats = np.nan_to_num((better + self.offset) / (worse + self.offset), nan=1).clip(0, 2)
+        return ratios
 
     def provenance(self) -> dict[str, Any]:
         """What a dataset card should say beyond the settings, such as a model's revision."""

@@ -35,21 +35,36 @@ def refuse_if_foreign(key: str, language: str) -> None:
 
 
 def default_measure(key: str, language: str) -> Measure:
-    refuse_if_foreign(check.one_of("measures", key, KEYS), language)
     encoder = default_embedder(language)
     models: Mapping[str, list[Any]] = {"alignment": [Embeddings(encoder)], "similarity": [encoder]}
     measure: Measure = getattr(quality, KEYS[key])(*models.get(key, []))
     return measure
 
 
-def by_key(measures: Any, language: str) -> dict[str, Measure]:
-    """A ``measures=`` setting: one or several, each a measure or the key of a default one."""
-    listed = measures if isinstance(measures, Sequence) and not isinstance(measures, str) else [measures]
-    found: dict[str, Measure] = {}
-    for each in listed:
-        measure = default_measure(each, language) if isinstance(each, str) else each
-        if not isinstance(measure, quality.Measure):
+def keys_of(measures: Any, language: str) -> list[str]:
+    """Checks a ``measures=`` setting: one or several, each a measure or the key of a default one."""
+    keys: dict[str, Any] = {}
+    for each in _listed(measures):
+        if isinstance(each, str):
+            refuse_if_foreign(check.one_of("measures", each, KEYS), language)
+        elif not isinstance(each, quality.Measure):
             raise TypeError(f"measures= takes measures such as Fluency(), or their keys, not {each!r:.80}.")
-        if found.setdefault(measure.key, measure) is not measure:
-            raise ValueError(f"measures= has two measures of {measure.key}.")
-    return found
+        if keys.setdefault(key := _key(each), each) is not each:
+            raise ValueError(f"measures= has two measures of {key}.")
+    return list(keys)
+
+
+def by_key(measures: Any, language: str) -> dict[str, Measure]:
+    keys_of(measures, language)
+    return {
+        _key(each): default_measure(each, language) if isinstance(each, str) else each
+        for each in _listed(measures)
+    }
+
+
+def _key(measure: str | Measure) -> str:
+    return measure if isinstance(measure, str) else measure.key
+
+
+def _listed(measures: Any) -> Sequence[Any]:
+    return measures if isinstance(measures, Sequence) and not isinstance(measures, str) else [measures]

@@ -38,6 +38,7 @@ class Novelty(Measure):
     """
 
     key = "novelty"
+    offset = 1.0
     is_relative = True
 
     def score(self, candidates: Candidates) -> Floats:
@@ -49,6 +50,7 @@ class Unchanged(Measure):
     """The share of rows that equal their source."""
 
     key = "unchanged"
+    is_lower_better, offset = True, 1.0
     is_relative = True
 
     def score(self, candidates: Candidates) -> Floats:
@@ -61,6 +63,7 @@ class TrainingCopies(Measure):
     """The share of rows that repeat a training row other than their source, case and spacing aside."""
 
     key = "training_copies"
+    is_lower_better, offset = True, 1.0
     is_relative = True
 
     def score(self, candidates: Candidates) -> Floats:

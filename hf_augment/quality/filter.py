@@ -111,11 +111,11 @@ class Filter(Combinator):
         self.measures = by_key(measures, self.language)
         self._check_measures()
         # A trained surrogate needs no fitting, and a learner does.
-        self._learns = "alignment" in self._keys and getattr(
+        self.learns = "alignment" in self._keys and getattr(
             self.measures.get("alignment"), "is_cross_fitted", True
         )
         self.needs_labels |= "alignment" in self._keys
-        self.needs_fit |= self._learns
+        self.needs_fit |= self.learns
         self.originals_ = Originals([], [])
         self._tally = _Tally()
 
@@ -135,27 +135,14 @@ class Filter(Combinator):
                 break
         return Named(*Rewritten.merge(batch.texts, parts))
 
-    def fit_batch(self, batch: Batch, row_hashes: Ints) -> None:
-        is_refit = self.is_ready
-        if is_refit or not super().is_ready:
-            super().fit_batch(batch, row_hashes)
-        if self._learns and (is_refit or self.fitted_on_ is None):
-            rows = list(zip(batch.texts, batch.origins, batch.labels, strict=True))
-            originals = [((text,), label) for text, origin, label in rows if text == origin]
-            copies: dict[Any, Any] = {(text,): (origin,) for text, origin, _ in rows if text != origin}
-            self.originals_ = Originals(
-                [row for row, _ in originals], [label for _, label in originals], copies
-            )
-            self.fitted_on_ = row_hashes
-
-    @property
-    def is_ready(self) -> bool:
-        return super().is_ready and not (self._learns and self.fitted_on_ is None)
+    def learn(self, batch: Batch) -> None:
+        rows = list(zip(batch.texts, batch.origins, batch.labels, strict=True))
+        originals = [((text,), label) for text, origin, label in rows if text == origin]
+        copies: dict[Any, Any] = {(text,): (origin,) for text, origin, _ in rows if text != origin}
+        self.originals_ = Originals([row for row, _ in originals], [label for _, label in originals], copies)
 
     def adopt_state(self, other: Any) -> None:
         super().adopt_state(other)
-        if self._learns:
-            self.originals_, self.fitted_on_ = other.originals_, other.fitted_on_
         if all(
             self.settings().get(name) == other.settings().get(name)
             for name in ("augmenter", "keep", "measures", *_THRESHOLDS)
@@ -164,7 +151,7 @@ class Filter(Combinator):
 
     def saved_state(self) -> dict[str, Any]:
         state = super().saved_state()
-        originals, alignment = state.pop("originals_"), self._measure("alignment") if self._learns else None
+        originals, alignment = state.pop("originals_"), self._measure("alignment") if self.learns else None
         if isinstance(alignment, quality.LabelAlignment) and self.fitted_on_ is not None:
             state["heads"] = originals.heads or alignment.surrogate(originals).heads()
         return state

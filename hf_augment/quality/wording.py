@@ -29,6 +29,7 @@ class Fluency(Measure):
     """
 
     key = "perplexity"
+    is_lower_better = True
 
     def __init__(self, model: ModelSource = DEFAULT_LM, *, device: Any = None) -> None:
         super().__init__()
@@ -56,6 +57,7 @@ class Grammaticality(Measure):
     """
 
     key = "grammar_errors"
+    is_lower_better, offset = True, 1.0
 
     def __init__(self, checker: Checker | None = None) -> None:
         super().__init__()

@@ -19,7 +19,7 @@ from hf_augment.text.kernel import Floats, Ints
 from hf_augment.version import __version__
 from hf_augment.workflows import provenance
 from hf_augment.workflows.copies import ORIGIN, CopyMaker
-from hf_augment.workflows.prepare import checked, prepared, shared_layout, training_split
+from hf_augment.workflows.prepare import checked, language_of, prepared, shared_layout, training_split
 from hf_augment.workflows.quotas import Classes, even_quotas
 from hf_augment.workflows.recipe import describe, with_recipe
 from hf_augment.workflows.vector_copies import VectorCopyMaker, embedded, only_vector_augmenter
@@ -140,7 +140,7 @@ def _grow(data: Dataset, augmenters: list[Augmenter], request: _Request) -> Data
         "output_columns": list(layout.outputs),
         "label_column": layout.label,
         "gives_vectors": augmenters[0].gives == "vectors",
-        "language": augmenters[0].language,
+        "language": language_of(augmenters[0], originals),
         "dropped": asked - len(copies),
         "augmenters": [
             {

@@ -49,12 +49,17 @@ def shared_layout(dataset: Any, augmenters: list[Augmenter], *, refuse_stale: bo
     return first
 
 
-def prepared(augmenter: Augmenter, dataset: Any) -> Augmenter:
-    """A copy of the augmenter that is ready for this ``Dataset``: fitted on it, unless fitted already."""
+def foreign_language(augmenter: Augmenter, dataset: Any) -> str | None:
+    """The language that the texts are evidently in, if it is not the augmenter's."""
     sample = np.unique(np.linspace(0, len(dataset) - 1, min(len(dataset), _LANGUAGE_SAMPLE), dtype=np.int64))
     table = dataset.with_format("arrow")[sample.tolist()]
     texts = augmenter.read(ArrowTable(table), refuse_stale=False).texts
-    if found := other_language([text for text in texts if text.strip()], augmenter.language):
+    return other_language([text for text in texts if text.strip()], augmenter.language)
+
+
+def prepared(augmenter: Augmenter, dataset: Any) -> Augmenter:
+    """A copy of the augmenter that is ready for this ``Dataset``: fitted on it, unless fitted already."""
+    if augmenter.uses_language and (found := foreign_language(augmenter, dataset)):
         raise ValueError(
             f"The texts seem to be in {found!r}, but {augmenter.name} has language={augmenter.language!r}, "
             f"so it would miss their negations. Set language= to theirs, as in language={found!r}."
@@ -64,3 +69,8 @@ def prepared(augmenter: Augmenter, dataset: Any) -> Augmenter:
     copy = augmenter.with_settings() if is_rebuilt else augmenter
     copy = copy.at(epoch=augmenter.epoch, copy=augmenter.copy_number)
     return copy if copy.is_ready else copy.fit(dataset)
+
+
+def language_of(augmenter: Augmenter, dataset: Any) -> str:
+    """The augmenter's, or the texts' if the augmenter has no need to be told."""
+    return (not augmenter.uses_language and foreign_language(augmenter, dataset)) or augmenter.language

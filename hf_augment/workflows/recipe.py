@@ -106,5 +106,5 @@ def _plain(value: Any) -> Any:
 def _public_module(cls: type) -> str:
     if not cls.__module__.startswith("hf_augment."):
         return cls.__module__
-    package = cls.__module__.split(".")[1]
+    package = "features" if ".features." in cls.__module__ else cls.__module__.split(".")[1]
     return "hf_augment" if cls.__name__ in top_level() else f"hf_augment.{package}"

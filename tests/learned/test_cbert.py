@@ -82,8 +82,8 @@ def test_an_adapter_is_not_put_on_another_model(tmp_path):
     CBERT(tiny.saved(tiny.bert(), tmp_path / "base"), min_updates=1).fit(rows()).save_pretrained(
         tmp_path / "c"
     )
-    other = CBERT.from_pretrained(tmp_path / "c", model=tiny.roberta())
-    with pytest.raises(ValueError, match="not the model that this augmenter was fitted with"):
+    other = CBERT.from_pretrained(tmp_path / "c", model=tiny.bert(seed=1))
+    with pytest.raises(ValueError, match="not the model that this CBERT was fitted with"):
         other(rows()[0])
 
 

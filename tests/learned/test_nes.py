@@ -8,10 +8,11 @@ from datasets import Dataset, DatasetDict
 from imblearn.pipeline import make_pipeline
 from safetensors.torch import save_file
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
 
 from hf_augment import EDA, NES, AugmentCallback, Compose, Filter, Lambda, OneOf, augment, compare, measure
 from hf_augment.cli.main import main
+from hf_augment.edits import TfidfInsertion
 from hf_augment.learners import Embeddings, Tfidf
 from hf_augment.methods.nes.explorer import explore
 from hf_augment.models.embedder import Embedder
@@ -95,6 +96,8 @@ def test_fit_resample_evens_the_classes_with_new_vectors_near_their_own():
 def test_fit_resample_works_in_a_pipeline_and_on_frames():
     vectors, labels = blobs()
     assert cross_val_score(make_pipeline(NES(), LogisticRegression()), vectors, labels, cv=2).min() == 1
+    search = GridSearchCV(make_pipeline(NES(), LogisticRegression()), {"nes__noise": [0.5]}, cv=2)
+    assert search.fit(vectors, labels).best_estimator_[0].noise == 0.5
     frame, series = NES().fit_resample(pd.DataFrame(vectors).add_prefix("x"), pd.Series(labels, name="y"))
     assert (frame.columns[0], series.name, len(frame), len(series)) == ("x0", "y", 120, 120)
 
@@ -146,6 +149,12 @@ def test_compare_trains_on_the_new_vectors(tmp_path):
     result.to_html(tmp_path / "report.html")
     with pytest.raises(ValueError, match="same model="):
         compare(data, nes(), learner=Embeddings(encoder_folder()))
+
+
+def test_compare_refuses_edits_that_have_seen_the_held_out_rows():
+    data = DatasetDict(train=reviews(20), test=reviews(30, 1))
+    with pytest.raises(ValueError, match="held out"):
+        compare(data, nes(edits=TfidfInsertion().fit(data["test"])))
 
 
 def test_the_command_line_writes_the_vectors(tmp_path):

@@ -9,7 +9,7 @@ from datasets import ClassLabel, Dataset
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_augment import CVAE, VAELinked, VAEPar, VAESep, augment
+from hf_augment import CVAE, EDA, VAELinked, VAEPar, VAESep, augment
 from hf_augment.methods.vae import tokens
 from hf_augment.methods.vae.network import Network, Shape
 from hf_augment.models.cpu_linear import linear
@@ -119,7 +119,7 @@ def test_an_unseen_label_and_an_unfitted_map_are_refused():
 
 
 def test_a_copy_with_another_shape_is_not_fitted():
-    assert fitted(VAESep).with_settings(seed=3, clearest=0.5).is_ready
+    assert fitted(VAESep).with_settings(seed=3, clearest=0.5, temperature=0.3).is_ready
     assert not fitted(VAESep).with_settings(hidden_size=8).is_ready
 
 
@@ -160,6 +160,23 @@ def test_tokens_join_into_the_text_that_they_came_from(text):
 )
 def test_spacing_survives(text):
     assert tokens.join(tokens.split(text)) == text
+
+
+def test_an_emoji_and_a_price_are_one_token_each():
+    assert tokens.split("❤️ 👨‍👩‍👧 £5") == [" ❤️ ", " 👨‍👩‍👧 ", " £5 "]
+
+
+def test_data_in_any_language_is_taken_with_no_setting():
+    sentences = [
+        f"Die Katze schläft heute wieder mit {n} Freunden auf dem warmen Sofa" for n in WORDS["essen"]
+    ]
+    others = [
+        f"Wir fahren morgen nicht mit, weil uns {n} seit Wochen viel zu teuer ist" for n in WORDS["reise"]
+    ]
+    data = Dataset.from_dict({"text": (sentences + others) * 3, "label": ["a"] * 36})
+    with pytest.raises(ValueError, match="language='de'"):
+        augment(data, EDA())
+    assert len(augment(data, VAESep(**SMALL_VAE))) > 36
 
 
 def test_a_long_row_is_learned_up_to_the_end_of_a_sentence():

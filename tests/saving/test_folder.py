@@ -60,7 +60,10 @@ def test_a_manifest_opens_as_an_editor_saves_it(folder, encoding):
     assert Augmenter.from_pretrained(manifest)("Red door") == fitted()("Red door")
 
 
-def test_saving_again_replaces_the_old_parts_and_nothing_else(folder):
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_saving_again_replaces_the_old_parts_and_nothing_else(folder, is_damaged):
+    if is_damaged:
+        (folder / "augmenter.json").write_text("")
     (folder / "model.safetensors").write_text("the user's")
     EDA().save_pretrained(folder)
     assert sorted(os.listdir(folder)) == ["augmenter.json", "model.safetensors"]

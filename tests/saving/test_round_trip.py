@@ -12,7 +12,18 @@ from datasets.fingerprint import Hasher
 from datasets.utils._dill import dumps
 
 import hf_augment
-from hf_augment import EDA, Augmenter, BackTranslation, Compose, ContextualWords, Filter, OneOf, VAESep, edits
+from hf_augment import (
+    EDA,
+    NES,
+    Augmenter,
+    BackTranslation,
+    Compose,
+    ContextualWords,
+    Filter,
+    OneOf,
+    VAESep,
+    edits,
+)
 from hf_augment.learners import Embeddings, Tfidf
 from hf_augment.models import weights
 from hf_augment.quality import LabelAlignment
@@ -119,6 +130,26 @@ def test_a_default_that_has_changed_since_does_not_change_a_saved_augmenter(tmp_
     manifest["defaults"]["alpha"] = 0.25
     (tmp_path / "augmenter.json").write_text(json.dumps(manifest))
     assert EDA.from_pretrained(tmp_path).settings() == {"alpha": 0.25}
+
+
+def test_a_preset_keeps_its_values_and_a_device_is_not_saved(tmp_path):
+    VAESep(preset="paper", device="cuda:3").save_pretrained(tmp_path)
+    assert json.loads((tmp_path / "augmenter.json").read_text())["defaults"]["hidden_size"] == 2048
+    assert VAESep.from_pretrained(tmp_path).device is None
+
+
+def test_what_was_learned_is_not_used_with_other_settings_or_another_model(tmp_path):
+    build(NES).fit(reviews(10)).save_pretrained(tmp_path)
+    with pytest.raises(ValueError, match="depends on keep_source="):
+        NES.from_pretrained(tmp_path, keep_source=False)
+    with pytest.raises(ValueError, match="not the model"):
+        NES.from_pretrained(tmp_path, model=tiny.bert(seed=1))("the shop")
+    assert NES.from_pretrained(tmp_path, model=tiny.bert())("the shop").any()
+
+
+def test_a_model_that_is_gone_is_not_saved_as_a_name(tmp_path):
+    with pytest.raises(FileNotFoundError, match="is gone"):
+        ContextualWords(tmp_path / "moved").save_pretrained(tmp_path / "saved")
 
 
 def test_the_folder_of_format_1_opens_whole():

@@ -12,6 +12,8 @@ _MODULES = {
     "learners": "Embeddings FineTuned Task Tfidf",
     "learners.linear": "LinearHead",
     "quality.cross_fitting": "FoldHeads",
+    "features": "AMRFeatures SurfaceFeatures",
+    "methods.fada.scores": "Scores",
     "core.classes": "KnownClasses",
     "core.tags": "Entity",
 }

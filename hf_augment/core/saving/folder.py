@@ -22,7 +22,8 @@ from hf_augment.version import __version__
 
 MANIFEST = "augmenter.json"
 FORMAT_VERSION = 1
-_PART = re.compile(r"[a-z]+-[0-9a-f]{12}(\.json|\.safetensors)?")
+KINDS_OF_PART = ("adapter", "arrays", "model", "state", "weights")
+_PART = re.compile(rf"({'|'.join(KINDS_OF_PART)})-[0-9a-f]{{12}}(\.json|\.safetensors)?")
 
 
 class Draft:
@@ -79,7 +80,9 @@ def write_folder(target: Path, write: Callable[[Draft], None]) -> None:
             target.parent.mkdir(parents=True, exist_ok=True)
             new.rename(target)
             return
-        old, parts = parts_of(target), parts_of(new)
+        parts = parts_of(new)
+        # A damaged manifest lists nothing, and a save that was cut short leaves parts unlisted.
+        old = parts_of(target) | {path.name for path in target.iterdir() if _is_part(path)}
         for name in parts:
             if (target / name).is_dir():
                 if _checksum(target / name) == _checksum(new / name):
@@ -124,6 +127,10 @@ def write_json(path: Path, value: Any, indent: int | None = None) -> None:
 
 def damaged(folder: Path, reason: str) -> ValueError:
     return ValueError(f"The augmenter saved in {folder} is damaged: {reason}.")
+
+
+def _is_part(path: Path) -> bool:
+    return bool(_PART.fullmatch(path.name)) and _checksum(path)[:12] in path.name
 
 
 def _files(path: Path) -> list[Path]:

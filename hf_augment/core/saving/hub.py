@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hf_augment.core.saving.folder import MANIFEST, read_manifest
+from hf_augment.core.saving.folder import KINDS_OF_PART, MANIFEST, read_manifest
 from hf_augment.core.saving.writing import write
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ bigger = augment(dataset, Augmenter.from_pretrained("{repo_id}"), n=4)
 ```
 """
 # The parts of an earlier push, and nothing else that a repository may hold.
-_OLD_PARTS = [f"{kind}-{'[0-9a-f]' * 12}*" for kind in ("adapter", "arrays", "model", "state", "weights")]
+_OLD_PARTS = [f"{kind}-{'[0-9a-f]' * 12}*" for kind in KINDS_OF_PART]
 
 
 def locate(name: str | os.PathLike[str], revision: str | None, token: str | None) -> Path:
@@ -61,7 +61,7 @@ def push(augmenter: Augmenter, repo_id: str, private: bool, token: str | None, *
         repository = api.model_info(repo_id)
         if private and not repository.private:
             raise ValueError(
-                f"{repo_id} exists and is public, and a fitted augmenter holds words of its training rows. "
+                f"{repo_id} exists and is public, and a fitted augmenter can give away its training rows. "
                 "Choose another name, or pass private=False."
             )
         if "README.md" not in [file.rfilename for file in repository.siblings or ()]:

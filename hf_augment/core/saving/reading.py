@@ -50,6 +50,13 @@ class _Reader:
         augmenter: _Kind = self._object(manifest, is_outermost=True)
         if "state" in manifest:
             augmenter.restore_state(self._decoded(json.loads(part(manifest["state"]).read_bytes())))
+            # A model may have moved. That it is the same one is checked when it is first used.
+            shaping = {*augmenter.fit_settings, "augmenter", "augmenters"} - {"model"}
+            if augmenter.is_ready and (changed := sorted(shaping & self._changes.keys())):
+                raise ValueError(
+                    f"What this {augmenter.name} has learned depends on {changed[0]}=. To change that, "
+                    f"load it, call with_settings({changed[0]}=...) and fit it again."
+                )
         return augmenter.at(epoch=manifest.get("epoch", 0), copy=manifest.get("copy", 0))
 
     def _decoded(self, value: Any) -> Any:

@@ -18,7 +18,7 @@ from hf_augment.core.configurable import Configurable
 from hf_augment.core.saving.classes import own_class
 from hf_augment.core.saving.folder import Draft, parts_of, write_folder, write_json
 from hf_augment.core.settings import parameters
-from hf_augment.models.identity import is_loaded, is_local
+from hf_augment.models.identity import is_loaded, is_local, is_named
 from hf_augment.models.loading import Checkpoint, quiet_transformers
 from hf_augment.models.weights import Weights
 
@@ -56,11 +56,13 @@ class _Writer:
             value = value.item()
         if is_local(setting, value):
             return self._local(Path(value).expanduser().resolve(), setting)
+        if setting.endswith("model") and is_named(value) and os.path.isabs(value):
+            raise FileNotFoundError(f"{self._name} cannot be saved: its model's folder {value} is gone.")
         if isinstance(value, float) and not math.isfinite(value):
             return {"$float": str(value)}
         if isinstance(value, str | int | float | None):
             return value
-        if isinstance(value, os.PathLike) or type(value).__module__ == "torch":  # A device, or a Hub name.
+        if isinstance(value, os.PathLike):
             return str(value)
         if isinstance(value, Configurable):
             return {"$object": self._object(value)}
@@ -94,9 +96,12 @@ class _Writer:
         )
 
     def _object(self, part: Configurable) -> dict[str, Any]:
-        given, cls = part.settings(), type(part)
+        cls, given = type(part), part.settings()
+        given.pop("device", None)  # It belongs to this machine.
         unsaved = [name for name in cls.unsaved_settings if given.get(name) is not None]
         defaults = {name: each.default for name, each in parameters(cls).items() if name not in given}
+        if given.get("preset"):
+            defaults = {name: vars(part).get(name, default) for name, default in defaults.items()}
         return {
             "class": cls.__name__ if own_class(cls.__name__) is cls else f"user:{cls.__name__}",
             "settings": {name: self._encoded(given[name], name) for name in given if name not in unsaved},
@@ -112,7 +117,7 @@ class _Writer:
         if self._for_others:
             raise ValueError(
                 f"{self._name} cannot be shared: {setting}= names a folder on this machine. Push that model, "
-                "or pass it loaded, which saves it with the augmenter."
+                "save this augmenter, and load it with from_pretrained(folder, model=that_name)."
             )
         return str(folder)
 

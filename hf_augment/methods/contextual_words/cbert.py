@@ -10,7 +10,7 @@ from hf_augment.core.batch import Batch
 from hf_augment.core.classes import UNLABELLED, KnownClasses
 from hf_augment.methods.contextual_words.augmenter import Conditions, ContextualWords
 from hf_augment.models.encoder import DEFAULT_ENCODER
-from hf_augment.models.identity import ModelSource
+from hf_augment.models.identity import ModelSource, require_same_model
 from hf_augment.models.masked_lm import EncoderMaskedLM
 from hf_augment.models.masked_lm_tuning import tune
 from hf_augment.models.training import Schedule, updates_for
@@ -82,6 +82,7 @@ class CBERT(ContextualWords):
         )
         self.weights_ = tune(pretrained, texts, [prefixes[number] for number in numbers], schedule, self.name)
         self.classes_, self.prefixes_, self.typical_ = classes, prefixes, typical
+        self.signature_ = pretrained.encoder.signature()
         vars(self).pop("_masked_lm", None)
 
     def rewrite(self, batch: Batch) -> Edits:
@@ -92,4 +93,7 @@ class CBERT(ContextualWords):
 
     @functools.cached_property
     def _masked_lm(self) -> EncoderMaskedLM:
-        return EncoderMaskedLM(self.model, self.closeness, self.device, vars(self).get("weights_"))
+        model = EncoderMaskedLM(self.model, self.closeness, self.device, vars(self).get("weights_"))
+        if self.is_ready:
+            require_same_model(model.encoder.signature(), self.signature_, self.name)
+        return model

@@ -18,11 +18,10 @@ from hf_augment.core.vectors import VectorAugmenter
 from hf_augment.methods.nes import resampling
 from hf_augment.methods.nes.predictor import Predictor, basis_of, fit_predictor
 from hf_augment.models.embedder import Embedder, Vectors
-from hf_augment.models.identity import ModelSource, files_identity
+from hf_augment.models.identity import ModelSource, files_identity, require_same_model
 from hf_augment.models.placement import check_device
 from hf_augment.models.training import progress, seeded
 from hf_augment.models.weights import Weights
-from hf_augment.text.hashing import hash_texts
 from hf_augment.text.kernel import Ints
 
 LABSE = "sentence-transformers/LaBSE"
@@ -30,6 +29,8 @@ PAPER = {"width": 2, "hidden_sizes": (500,) * 10, "dropout": 0.2, "keep_source":
 
 _KIND_DRAW, _EXPLORER_STREAM = 0, 1
 _MOST_PAIRS_FOR_A_TEXT = 8
+# Its embedding tells one encoder from another.
+_PROBE = ["The shop sells bread."]
 
 
 class NES(VectorAugmenter):
@@ -102,14 +103,12 @@ class NES(VectorAugmenter):
         return self._embedder.embed(texts)
 
     def learn(self, batch: Batch) -> None:
-        editor, hashes = self._editor(), hash_texts(batch.texts)
+        editor, sample = self._editor(), batch.sample(self.pairs, self.seed)
         if not editor.is_ready:
-            editor.fit_batch(batch, np.unique(hashes))
-        # By hash, which is a sample that owes nothing to the rows' order.
-        distinct = np.unique(hashes, return_index=True)[1]
-        turns = np.arange(min(self.pairs, _MOST_PAIRS_FOR_A_TEXT * len(distinct)))
-        sample = batch.take(distinct[turns % len(distinct)])
-        sample = sample.replace(keys=row_keys(hash_texts(sample.texts), self.seed, 0, turns // len(distinct)))
+            editor.fit_batch(batch, np.empty(0, np.int64))
+        rows = np.arange(min(self.pairs, _MOST_PAIRS_FOR_A_TEXT * len(sample)))
+        keys = row_keys(sample.keys[rows % len(sample)], self.seed, 0, rows // len(sample))
+        sample = sample.take(rows % len(sample)).replace(keys=keys)
         pairs = {}
         with progress(len(editor.children), f"Encoding {self.name}'s pairs", "edit") as bar:
             for at, edit in enumerate(editor.children):
@@ -121,6 +120,14 @@ class NES(VectorAugmenter):
         if not pairs:
             raise ValueError(f"{self.name} has nothing to learn from: its edits= change none of these texts.")
         self.kinds_, self.weights_ = list(pairs), self._trained(list(pairs.values()))
+        self.signature_ = self.encode(_PROBE)
+
+    def fit_batch(self, batch: Batch, row_hashes: Ints) -> None:
+        # What its edits have seen stays on record when it is saved without their state.
+        super().fit_batch(batch, np.union1d(row_hashes, self._editor().rows_seen()))
+
+    def rows_seen(self) -> Ints:
+        return np.union1d(super().rows_seen(), self._editor().rows_seen())
 
     def predict(self, vectors: Any) -> dict[str, Vectors]:
         """For each kind of edit, where it expects these embeddings to move, with no noise."""
@@ -156,6 +163,17 @@ class NES(VectorAugmenter):
         are_unit = np.allclose(np.linalg.norm(vectors[vectors.any(1)], axis=1), 1, atol=1e-3)
         return resampling.extended(X, y, _unit(new) if are_unit else new, sources)
 
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {
+            name: self.settings().get(name, each.default)
+            for name, each in check.parameters(type(self)).items()
+        }
+
+    def set_params(self, **settings: Any) -> NES:
+        """For scikit-learn's searches, which change a clone in place."""
+        self.__dict__ = vars(self.with_settings(**settings))
+        return self
+
     def __sklearn_clone__(self) -> NES:
         return self.at()
 
@@ -167,7 +185,10 @@ class NES(VectorAugmenter):
 
     @functools.cached_property
     def _embedder(self) -> Embedder:
-        return Embedder(self.model, self.device)
+        embedder = Embedder(self.model, self.device)
+        if self.is_ready:
+            require_same_model(embedder.embed(_PROBE), self.signature_, self.name)
+        return embedder
 
     def _editor(self) -> OneOf:
         """The edits, with this augmenter's language and protections."""

@@ -44,10 +44,12 @@ PAPER = {
 FEWEST_TEXTS = 3
 # With less than this in the latent vector, in nats, greedy decoding writes nearly the same text every time.
 _COLLAPSED = 1.0
+# Greedy decoding is given up for a class if fewer of its samples than this are new and different.
+_LEAST_GREEDY_YIELD = 0.25
 
 
 class VAE(Augmenter):
-    """A GRU VAE that is trained on your rows alone.
+    """A GRU VAE that is trained on your rows alone. It learns many by heart, so guard it as you do them.
 
     Args:
         preset: "paper" gives the paper's value to each setting that you leave out. It needs a GPU.
@@ -74,7 +76,8 @@ class VAE(Augmenter):
 
     gives = "new text"
     needs_labels = needs_fit = True
-    fit_settings = (*(name for name in PAPER if name != "clearest"), "anneal_rate")
+    uses_language = False
+    fit_settings = (*(name for name in PAPER if name not in ("clearest", "temperature")), "anneal_rate")
 
     # What each class has to itself.
     own: Literal["network", "decoder", "condition", "nothing"]
@@ -158,12 +161,10 @@ class VAE(Augmenter):
         # The vocabulary is one string, which a fingerprint reads at once.
         self.classes_, self.latent_use_, self.vocabulary_ = classes, uses, "\n".join(vocabulary)
         self.weights_ = Weights({**Weights.of(tensors).arrays, **facts})
-        probes = [
-            self._writer().probe(number, [texts[at] for at in own], self.seed, self.temperature)
+        self.probes_ = [
+            self._writer().probe(number, [texts[at] for at in own], self.seed)
             for number, own in enumerate(members)
         ]
-        self.temperatures_ = [probe.temperature for probe in probes]
-        self.margins_ = [probe.margins for probe in probes]
 
     def fit_batch(self, batch: Batch, row_hashes: Ints) -> None:
         super().fit_batch(batch, row_hashes)
@@ -180,7 +181,7 @@ class VAE(Augmenter):
         for number in set(numbers.tolist()) - {UNLABELLED}:
             rows = np.flatnonzero(numbers == number)
             texts[rows] = self._writer().write(
-                number, list(texts[rows]), batch.keys[rows], self.temperatures_[number], self._least(number)
+                number, list(texts[rows]), batch.keys[rows], *self._manner(number)
             )
         return list(texts)
 
@@ -189,13 +190,19 @@ class VAE(Augmenter):
             return {}
         return {"collapsed_classes": sum(found["collapsed"] for found in self.diagnostics.values())}
 
-    def _least(self, number: int) -> float:
-        """The margin that a sample of that class must have."""
-        if self.clearest == 1:
-            return -np.inf
-        probed = self.margins_[number]
+    def _manner(self, number: int) -> tuple[float, float]:
+        """The temperature for that class, and the margin that its samples must have."""
+        probe = self.probes_[number]
+        temperature = (
+            float(probe["greedy_yield"] < _LEAST_GREEDY_YIELD)
+            if self.temperature is None
+            else self.temperature
+        )
+        probed = probe["sampled_margins" if temperature else "greedy_margins"]
+        if self.clearest == 1 or not len(probed):
+            return temperature, -np.inf if self.clearest == 1 else 0
         # A little under, so that rounding cannot decide for a sample that was itself probed.
-        return max(0, probed[int((1 - self.clearest) * len(probed))] - 1e-3) if len(probed) else 0
+        return temperature, max(0, probed[int((1 - self.clearest) * len(probed))] - 1e-3)
 
     def _shape(self, classes: KnownClasses) -> Any:
         from hf_augment.methods.vae.network import Shape

@@ -12,10 +12,11 @@ import regex
 
 from hf_augment.text.plain import UNSPACED
 
-_LETTER = rf"(?![{UNSPACED}])\w"
-# Marks inside a word stay there, as in "don't", "3.5" and URLs.
+_SPACED = rf"(?![{UNSPACED}])"
+_LETTER = rf"{_SPACED}[\p{{L}}\p{{N}}_]\p{{M}}*"
+# Marks inside a word stay there, as in "don't", "3.5" and URLs. An emoji or a Han character stands alone.
 _TOKEN = regex.compile(
-    rf"(?P<word>[@#$']?{_LETTER}(?:(?:(?![{UNSPACED}])\S){{0,200}}{_LETTER})?)|(?=[{UNSPACED}])\X|[^\w\s]+|\S"
+    rf"(?P<word>[@#'\p{{Sc}}]?{_LETTER}(?:(?:{_SPACED}\S){{0,200}}{_LETTER})?)|[\p{{P}}`|]+|(?=\S)\X"
 )
 _ENDS_SENTENCE = regex.compile(r"[.!?。！？؟।]")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Sequence
 from itertools import compress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -27,16 +27,7 @@ _ROWS_AT_ONCE = 1024
 # A step costs much the same for any number of rows up to this, so a few rows make several tries at once.
 _CHEAP_ROWS = 128
 _PROBES = 256
-# Greedy decoding is given up for a class if fewer of its samples than this are new and different.
-_LEAST_GREEDY_YIELD = 0.25
 _LATENT_STREAM, _TOKEN_STREAM = 0, 1
-
-
-class Probe(NamedTuple):
-    """How to draw for a class, and the sorted margins of some of its samples."""
-
-    temperature: float
-    margins: Floats
 
 
 class Writer:
@@ -67,12 +58,15 @@ class Writer:
             waiting, done = np.setdiff1d(waiting, rows[list(found)]), done + count
         return texts
 
-    def probe(self, number: int, texts: list[str], seed: int, temperature: float | None) -> Probe:
+    def probe(self, number: int, texts: list[str], seed: int) -> dict[str, Any]:
+        """The share of a class's greedy samples that are new and different, and its samples' margins."""
         sources, keys = [texts[at % len(texts)] for at in range(_PROBES)], bits(np.array([seed]), _PROBES)[0]
-        found = self._samples(number, sources, keys, temperature or 0.0, -np.inf).values()
-        if temperature is None and len({text for text, _ in found}) < _LEAST_GREEDY_YIELD * _PROBES:
-            return self.probe(number, texts, seed, 1.0)
-        return Probe(temperature or 0.0, np.sort([margin for _, margin in found]))
+        greedy, sampled = (self._samples(number, sources, keys, heat, -np.inf).values() for heat in (0, 1))
+        return {
+            "greedy_yield": len({text for text, _ in greedy}) / _PROBES,
+            "greedy_margins": np.sort([margin for _, margin in greedy]),
+            "sampled_margins": np.sort([margin for _, margin in sampled]),
+        }
 
     def _samples(
         self, number: int, sources: list[str], keys: Ints, temperature: float, least: float

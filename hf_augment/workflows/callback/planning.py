@@ -38,7 +38,7 @@ class Planner:
     def plan(self, given: Any) -> tuple[Originals, Rewriter]:
         originals, rows, raw = self._sample(given)
         kinds = originals.kinds(raw)
-        layout = find_layout(self.augmenter, kinds, refuse_stale=False)
+        layout = find_layout(self.augmenter, kinds, originals.features, refuse_stale=False)
         staleness = Staleness(self.augmenter, layout, kinds, rows, self.config)
         withheld = staleness.among(raw, kinds)
         layout = layout._replace(label=None) if layout.label in withheld else layout
@@ -142,7 +142,13 @@ class Planner:
         )
 
     def _read_by_augmenter(self, layout: Layout) -> list[str]:
-        names = [*layout.texts, *self.augmenter.tags, *self.augmenter.spans, layout.label]
+        names = [
+            *layout.texts,
+            *self.augmenter.tags,
+            *self.augmenter.spans,
+            *self.augmenter.reads,
+            layout.label,
+        ]
         return [name for name in dict.fromkeys(names) if name]
 
     def _ready(self, originals: Originals, raw: Columns, layout: Layout) -> Augmenter:

@@ -23,7 +23,7 @@ from hf_augment.workflows.compare.result import CONTROL, FROZEN, NAIVE, Comparis
 from hf_augment.workflows.compare.runs import Runner
 from hf_augment.workflows.compare.store import Store
 from hf_augment.workflows.compare.study import Study
-from hf_augment.workflows.prepare import checked, shared_layout, training_split
+from hf_augment.workflows.prepare import checked, language_of, shared_layout, training_split
 from hf_augment.workflows.recipe import code_of
 
 
@@ -71,7 +71,8 @@ def compare(
         for name, augmenter in given.items()
     }
     first = next(iter(methods.values()))
-    learner = _learner(_suited_to_vectors(learner, list(methods.values())), first.language)
+    language = language_of(first, training_split(data))
+    learner = _learner(_suited_to_vectors(learner, list(methods.values())), language)
     copies = _several("n", n, _copy_count)
     if learner.callback_share is not None and len(copies) > 1:
         raise ValueError(
@@ -91,8 +92,8 @@ def compare(
     study = Study(
         study_data, Runner(study_data, scorer, Store(store)), scorer, learner, methods, seeds, notes
     )
-    study.add_frozen(frozen, first.language)
-    return study.run(sizes, copies, given, first.language)
+    study.add_frozen(frozen, language)
+    return study.run(sizes, copies, given, language)
 
 
 def _named(augmenters: Any) -> dict[str, Augmenter]:

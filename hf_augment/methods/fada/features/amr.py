@@ -38,6 +38,8 @@ class AMRFeatures(Configurable):
     """
 
     names: tuple[str, ...] = NAMES
+    # amrlib imports the module that a model's folder names.
+    unsaved_settings = ("model",)
 
     def __init__(
         self,
