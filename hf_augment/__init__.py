@@ -19,13 +19,16 @@ if TYPE_CHECKING:
     from hf_augment.core.combinators import Lambda as Lambda
     from hf_augment.core.combinators import OneOf as OneOf
     from hf_augment.methods.attention_eda import AttentionEDA as AttentionEDA
+    from hf_augment.methods.auto import AutoAugmenter as AutoAugmenter
     from hf_augment.methods.contextual_words import CBERT as CBERT
     from hf_augment.methods.contextual_words import ContextualWords as ContextualWords
     from hf_augment.methods.eda import EDA as EDA
     from hf_augment.methods.fada import FADA as FADA
+    from hf_augment.methods.lm_generator import LMGenerator as LMGenerator
     from hf_augment.methods.nes import NES as NES
     from hf_augment.methods.policies import CheckList as CheckList
     from hf_augment.methods.policies import Uniform20 as Uniform20
+    from hf_augment.methods.pool import PoolRetriever as PoolRetriever
     from hf_augment.methods.text_auto_augment import TextAutoAugment as TextAutoAugment
     from hf_augment.methods.translation import BackTranslation as BackTranslation
     from hf_augment.methods.translation import DeepBT as DeepBT

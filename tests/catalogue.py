@@ -9,6 +9,7 @@ import hf_augment
 from hf_augment import Augmenter, edits
 from tests.encoders import tiny
 
+POOL = [f"the {word} is near the {other}" for word in tiny.WORDS[20:30] for other in tiny.WORDS[30:34]]
 SMALL_VAE = {"embedding_size": 16, "hidden_size": 32, "epochs": 1, "min_updates": 25, "max_length": 30}
 
 
@@ -21,6 +22,14 @@ def encoder_folder():
     folder = tempfile.mkdtemp()
     atexit.register(shutil.rmtree, folder)
     return tiny.saved(tiny.bert(), folder)
+
+
+@functools.cache
+def writer_folder():
+    """It soon ends its line."""
+    model, tokenizer = tiny.gpt2()
+    model.transformer.ln_f.bias.data += 1.2 * model.transformer.wte.weight.data[tokenizer.get_vocab()["Ċ"]]
+    return tiny.saved((model, tokenizer), encoder_folder() / "writer")
 
 
 def exported():
@@ -46,6 +55,14 @@ def build(cls, **settings):
         **dict.fromkeys(["VAESep", "VAELinked", "VAEPar", "CVAE"], lambda: SMALL_VAE),
         "FADA": lambda: {"measures": "novelty", "rounds": 1},
         "TextAutoAugment": lambda: {"trials": 3},
+        "LMGenerator": lambda: {
+            "model": writer_folder(),
+            "mode": "keywords",
+            "teacher": encoder_folder(),
+            "tries": 1,
+        },
+        "PoolRetriever": lambda: {"pool": POOL, "teacher": encoder_folder()},
+        "AutoAugmenter": lambda: {"pool": POOL, "teacher": encoder_folder(), "trials": 1},
         "Compose": lambda: {"augmenters": [hf_augment.EDA(), edits.TfidfInsertion(p=0.5)]},
         "OneOf": lambda: {
             "augmenters": [hf_augment.EDA(), hf_augment.BackTranslation("de", translator=reword)]

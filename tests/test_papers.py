@@ -114,6 +114,13 @@ def test_the_fada_study(printed_by, tmp_path):
     assert "| policy from | sst2 | imdb | agnews | trec |" in printed and "| under negation |" in printed
 
 
+def test_the_study_of_what_helps(printed_by, monkeypatch):
+    monkeypatch.syspath_prepend(PAPERS.parent)
+    assert "| set | pool rows | control | teacher | no pool |" in printed_by(
+        "../what_helps.py", ["sst2"], lambda data: data
+    )
+
+
 def test_the_cnn_learns_from_a_glove_file_and_ignores_its_neighbours(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(PAPERS)
     from cnn import CNN

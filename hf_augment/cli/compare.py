@@ -87,7 +87,7 @@ def compare(
     from hf_augment.cli.files import check_output
 
     files = {"train": source, "test": test} if test else {"train": source}
-    check_output(output, list(files.values()), force)
+    check_output(output, [*files.values(), *job.pools], force)
     tables = {name: job.read(path) for name, path in files.items()}
 
     from datasets import DatasetDict
@@ -115,7 +115,7 @@ def compare(
             data, job.augmenters, learner=_learner(learner, tuning, language), frozen=frozen, **study
         )
     click.echo(result)
-    check_output(output, list(files.values()), force)
+    check_output(output, [*files.values(), *job.pools], force)
     result.to_html(output, measures)
     click.echo(f"\nWrote {printable(str(output))}.")
 

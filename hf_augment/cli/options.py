@@ -87,6 +87,10 @@ class Job:
 
     def __init__(self, methods: Sequence[str], options: dict[str, Any]) -> None:
         self._reading = {name: options.pop(name) for name in ("encoding", "delimiter", "header_line")}
+        self.pools = [Path(name) for name in options.get("pool") or ()]
+        if self.pools:
+            texts = [text for path in self.pools for text in _pool_texts(path, options.get("column") or ())]
+            options = {**options, "pool": (texts,)}
         self.augmenters: list[Augmenter] = build(list(dict.fromkeys(map(registry.find, methods))), options)
 
     def read(self, path: Path) -> Table:
@@ -109,3 +113,17 @@ class Job:
             [*keywords, *(name for each in self.augmenters for name in parameters(type(each)))]
         ):
             yield
+
+
+def _pool_texts(path: Path, given: Sequence[list[str]]) -> list[str | None]:
+    """The column that ``--column`` names, else ``text``."""
+    from hf_augment.cli.files import read_table
+    from hf_augment.cli.table import ReadOptions, is_null, plain_name, values_of
+
+    wanted = (*(name for names in given for name in names), "text")
+    columns = {
+        plain_name(name): cells for name, cells in read_table(path, ReadOptions(wanted)).columns.items()
+    }
+    if not (found := [name for name in map(plain_name, wanted) if name in columns]):
+        raise ValueError(f"--pool {path} has no column {wanted[0]!r}. Its columns are {list(columns)}.")
+    return [None if is_null(cell) else str(cell) for cell in values_of(columns[found[0]])]

@@ -36,7 +36,7 @@ def run(source: Path, output: Path, methods: tuple[str, ...], force: bool, **opt
     from hf_augment.cli import files
 
     files.format_of(output)
-    files.check_output(output, [source], force)
+    files.check_output(output, [source, *job.pools], force)
     table = job.read(source)
     if files.format_of(output) is not files.format_of(source):
         files.check_holds(table, output)
@@ -45,7 +45,9 @@ def run(source: Path, output: Path, methods: tuple[str, ...], force: bool, **opt
 
     with job.working(list(request)):
         grown = grow(table, job.augmenters, for_spreadsheet=output.suffix.lower() == ".csv", **request)
-    files.check_output(output, [source], force)  # A run can be long enough for such a file to appear.
+    files.check_output(
+        output, [source, *job.pools], force
+    )  # A run can be long enough for such a file to appear.
     files.write_table(grown.table, output)
     _report(grown, len(table), output)
 

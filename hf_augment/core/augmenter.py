@@ -129,20 +129,31 @@ class Augmenter(Configurable):
         copies.fill(self.copy_number)
         return rows.updated(source.changes(source.rewrite(copies).texts))
 
-    def fit(self: _Self, dataset: Any) -> _Self:
-        """Learn from a ``Dataset`` of training rows, if this method learns. Returns the augmenter."""
+    def fit(self: _Self, dataset: Any, *, exclude: Collection[str] = ()) -> _Self:
+        """Learn from a ``Dataset`` of training rows, if this method learns. Returns the augmenter.
+
+        Args:
+            exclude: Texts to leave out of a ``pool=``, such as those of your test set.
+        """
         if self.needs_fit:
             source = self.read(whole(dataset, self._first_column, bool(self.tags)), refuse_stale=False)
             batch = source.batch(np.zeros(source.size, np.int64)).replace(origins=source.origins())
             visible = np.flatnonzero([bool(text.strip()) for text in batch.texts])
             if not len(visible):
                 raise ValueError(f"{self.name} has nothing to learn from: the data has no text.")
-            self.fit_batch(batch.take(visible), np.unique(source.hashes))
+            batch = batch.take(visible)
+            batch.excluded = [exclude] if isinstance(exclude, str) else exclude
+            self.fit_batch(batch, np.unique(source.hashes))
         return self
 
     def fit_batch(self, batch: Batch, row_hashes: Ints) -> None:
         self.learn(batch)
         self.fitted_on_ = row_hashes
+
+    @property
+    def original_share(self) -> float | None:
+        """The ``original_share`` that this method recommends, which ``augment`` takes if it is given none."""
+        return None
 
     @property
     def is_ready(self) -> bool:
@@ -313,9 +324,15 @@ class Augmenter(Configurable):
 
 
 def _is_same(first: Any, second: Any) -> bool:
+    if first is second:
+        return True
     if isinstance(first, Configurable):
-        return type(first) is type(second) and _is_same(first.settings(), second.settings())
-    return bool(first is second or first == second)
+        settings = (list(each.settings().items()) for each in (first, second))
+        is_alike = type(first) is type(second) and _is_same(*settings)
+        return is_alike and all(each is vars(second).get(name) for name, each in fitted(vars(first)).items())
+    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
+        return len(first) == len(second) and all(map(_is_same, first, second))
+    return bool(first == second)
 
 
 def _protected(protect: Any) -> tuple[Protected, ...]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ class Batch:
     ``class_names`` are those of a ``ClassLabel``, where the rows came with their features.
     """
 
-    __slots__ = ("_read_column", "_read_labels", "_read_origins", "class_names", "keys", "texts")
+    __slots__ = ("_read_column", "_read_labels", "_read_origins", "class_names", "excluded", "keys", "texts")
 
     def __init__(
         self,
@@ -34,6 +34,8 @@ class Batch:
         self.class_names = class_names
         self.texts = texts
         self.keys = keys
+        # In `fit`: texts that may not be brought in from anywhere, such as those of a test set.
+        self.excluded: Collection[str] = ()
         self._read_labels = read_labels
         self._read_origins: Callable[[], Texts] | None = None
 
@@ -74,13 +76,16 @@ class Batch:
         part._read_origins = lambda: self.origins.take(rows)
         return part
 
+    def originals(self) -> Batch:
+        """Without the copies that ``augment`` made."""
+        return self.take(np.flatnonzero(hash_texts(self.texts) == hash_texts(self.origins)))
+
     def sample(self, most: int, seed: int) -> Batch:
         """Distinct originals to learn from, in an order and with keys that the seed alone decides."""
-        hashes = hash_texts(self.texts)
-        keys = row_keys(hashes, seed, 0, np.zeros(len(self), np.int64))
-        rows = np.flatnonzero(hashes == hash_texts(self.origins))
-        rows = rows[np.unique(keys[rows], return_index=True)[1][:most]]
-        return self.take(rows).replace(keys=keys[rows])
+        originals = self.originals()
+        keys = row_keys(hash_texts(originals.texts), seed, 0, np.zeros(len(originals), np.int64))
+        rows = np.unique(keys, return_index=True)[1][:most]
+        return originals.take(rows).replace(keys=keys[rows])
 
     def replace(
         self, *, texts: Texts | None = None, keys: Ints | None = None, origins: Texts | None = None

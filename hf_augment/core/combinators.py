@@ -17,6 +17,7 @@ from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.batch import Batch, Named, Rewritten
 from hf_augment.core.keys import derive, uniform
 from hf_augment.text.kernel import Ints
+from hf_augment.text.splice import Edits
 
 # These describe the data, so there is one value for the whole tree, wherever it was set.
 _OF_THE_DATA = ("column", "output_column", "label_column", "language", "tags", "spans", "passthrough")
@@ -58,12 +59,13 @@ class Combinator(Augmenter):
         )
 
     def fit_batch(self, batch: Batch, row_hashes: Ints) -> None:
-        is_refit = self.is_ready
+        """A child that came fitted stays as it is, unless all is fitted and so this is a fit afresh."""
+        is_afresh = self.is_ready
         self.children = [child.with_settings() for child in self.children]
-        for child in self.children:
-            if child.needs_fit and (is_refit or not child.is_ready):
+        for child, given in zip(self.children, self._given_children, strict=True):
+            if child.needs_fit and (is_afresh or not given.is_ready):
                 child.fit_batch(batch, row_hashes)
-        if self.learns and (is_refit or self.fitted_on_ is None):
+        if self.learns:
             super().fit_batch(batch, row_hashes)
 
     def rows_seen(self) -> Ints:
@@ -180,6 +182,15 @@ class Lambda(Augmenter):
         ]
 
 
+class _Idle(Augmenter):
+    """Takes any common setting, and so shows the value that it comes to."""
+
+    gives = "edits"
+
+    def rewrite(self, batch: Batch) -> Edits:
+        return batch.edits(())
+
+
 def _agreed(children: Sequence[Augmenter], common: dict[str, Any]) -> dict[str, Any]:
     """The settings of the data that only children gave."""
     agreed: dict[str, Any] = {}
@@ -193,7 +204,7 @@ def _agreed(children: Sequence[Augmenter], common: dict[str, Any]) -> dict[str, 
         if name in common and name == "language":
             continue  # A child may be set to another language on purpose, to follow a translator.
         if name in common and setters:
-            values.append(getattr(Lambda(str, **{name: common[name]}), name))
+            values.append(getattr(_Idle(**{name: common[name]}), name))
         if any(value != values[0] for value in values):
             raise ValueError(f"Augmenters that work together must agree on {name}=, but these have {values}.")
         if values:

@@ -6,6 +6,7 @@ import functools
 import reprlib
 from abc import ABCMeta
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from hf_augment.core.code import code_digests
@@ -17,6 +18,20 @@ _Self = TypeVar("_Self", bound="Configurable")
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 200
 _brief.maxlist = _brief.maxtuple = 20
+
+
+@dataclass(frozen=True)
+class Secret:
+    """A key, which no repr, card or log shows."""
+
+    value: str = field(repr=False)
+
+    @classmethod
+    def of(cls, key: Any) -> Secret:
+        # A line end in a header would make the HTTP client quote it in an error.
+        if not (isinstance(key, cls) or (isinstance(key, str) and key.strip().isprintable() and key.strip())):
+            raise ValueError("api_key= must be a string on one line.")
+        return key if isinstance(key, cls) else cls(key.strip())
 
 
 class _Sealing(ABCMeta):
@@ -53,6 +68,10 @@ class Configurable(metaclass=_Sealing):
     def settings(self) -> dict[str, Any]:
         """The keywords that this object was built with."""
         return dict(self._given)
+
+    def saved_settings(self) -> dict[str, Any]:
+        # A device belongs to this machine.
+        return {name: value for name, value in self._given.items() if name != "device"}
 
     def with_settings(self: _Self, **changes: Any) -> _Self:
         """A copy with other settings, and with what this one has learned."""

@@ -21,6 +21,9 @@ _MODULES = {
     "methods.policies": "CheckList Uniform20",
     "methods.fada": "FADA",
     "methods.text_auto_augment": "TextAutoAugment",
+    "methods.lm_generator": "LMGenerator",
+    "methods.pool": "PoolRetriever",
+    "methods.auto": "AutoAugmenter",
     "quality.filter": "Filter",
     "core.combinators": "Compose Lambda OneOf",
     "edits": "AddNeutralEmoji ChangeCase ChangeEntity ChangeHypernym ChangeHyponym ChangeLocation ChangeName "

@@ -30,6 +30,8 @@ _RATE_TIMES_WIDTH = 5e-5 * 768
 _LORA_RATE_FACTOR = 10
 _LORA_RANK = 8
 _WARM_UP_SHARE = 0.1
+# Narrower layers gain less from the fast products than each call costs.
+_WIDE = 512
 
 
 class FineTuned(Learner):
@@ -109,6 +111,8 @@ class FineTuned(Learner):
         import torch
         import transformers
 
+        from hf_augment.models.cpu_layers import use_fast_layers
+
         checkpoint = self._encoder.checkpoint
         config = copy.deepcopy(checkpoint.config)
         config.id2label = {column: str(column) for column in range(lesson.task.width)}
@@ -119,6 +123,8 @@ class FineTuned(Learner):
         model = getattr(transformers, CLASSIFIER.auto_class).from_config(config, dtype=torch.float32)
         # One of the two may lack a pooler.
         model.base_model.load_state_dict(body.state_dict(), strict=False)
+        if config.hidden_size >= _WIDE:
+            use_fast_layers(model)
         if not self.lora:
             return model
         import peft

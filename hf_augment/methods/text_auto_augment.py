@@ -104,10 +104,12 @@ class TextAutoAugment(Combinator):
         import optuna
 
         labelled = np.flatnonzero([not is_missing(label) for label in batch.labels])
-        if len(self.column) > 1 or self.tags or not len(labelled):
+        if len(self.column) > 1 or self.tags:
             raise ValueError(
-                f"{self.name} learns from single texts with labels. Name them with label_column=."
+                f"{self.name}'s learner reads single texts, so it cannot be fitted on pairs or tags=."
             )
+        if not len(labelled):
+            raise ValueError(f"{self.name} learns from rows with labels. Name them with label_column=.")
         score = _Trial(self, batch.take(labelled).sample(_MOST_ROWS, self.seed))
         tried: list[tuple[float, list[list[Step]]]] = []
         with _quiet_optuna(), progress(self.trials, f"Fitting {self.name}", "trial") as bar:

@@ -54,8 +54,7 @@ def tuned(model: Any, weights: Weights) -> Any:
     else:
         for name, parameter in twin.named_parameters():
             parameter.data = tensors[name].to(parameter)
-    use_fast_layers(twin)
-    return twin.eval()
+    return twin
 
 
 def _frozen_twin(model: Any) -> Any:

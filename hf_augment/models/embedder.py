@@ -47,6 +47,10 @@ class Embedder:
         unit: Vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
         return unit
 
+    def words(self) -> list[str]:
+        """The whole words among the encoder's tokens, in its order. A function has none."""
+        return list(self._encoder.splitter.word_starts.values()) if self._encoder else []
+
     def describe(self) -> dict[str, Any]:
         return self._encoder.describe() if self._encoder else {}
 

@@ -44,6 +44,9 @@ NO_HEAD = Head("AutoModel", "an encoder", ("",))
 CLASSIFIER = Head("AutoModelForSequenceClassification", "a classifier", ("ForSequenceClassification",))
 MASKED_LM = Head("AutoModelForMaskedLM", "a masked language model", ("ForMaskedLM", "BertForPreTraining"))
 CAUSAL_LM = Head("AutoModelForCausalLM", "a causal language model", ("ForCausalLM", "LMHeadModel"))
+SEQ2SEQ = Head(
+    "AutoModelForSeq2SeqLM", "a sequence-to-sequence model", ("ForConditionalGeneration", "MTModel")
+)
 
 
 class Inputs(NamedTuple):
@@ -80,9 +83,10 @@ class Encoder:
         *,
         eager: bool = False,
         tuning: Weights | None = None,
+        int8: bool = False,
     ) -> None:
         self._source, self._device, self._head, self._eager = model, device, head, eager
-        self._tuning = tuning
+        self._tuning, self._int8 = tuning, int8
 
     @property
     def checkpoint(self) -> Checkpoint:
@@ -105,10 +109,11 @@ class Encoder:
     def state(self) -> Hashable:
         """Changes when the weights do, as a loaded model's do while it trains."""
         checkpoint = self.checkpoint
+        variant = self._tuning and self._tuning.digest, self._int8
         if checkpoint.given_model is None:
-            return checkpoint.identity, self._device
+            return checkpoint.identity, self._device, variant
         sums = tuple(weight.detach().sum().item() for weight in checkpoint.given_model.parameters())
-        return checkpoint.identity, hash(sums)
+        return checkpoint.identity, hash(sums), variant
 
     def describe(self) -> dict[str, Any]:
         return {"model": self.checkpoint.label, "revision": self.checkpoint.revision}
@@ -192,10 +197,12 @@ class Encoder:
             if checkpoint.given_model is not None
             else choose_device(self._device)
         )
-        key = ("encoder", checkpoint.identity, self._head, self._eager, str(device))
+        key = ("encoder", checkpoint.identity, self._head, self._eager, self._int8, str(device))
         if tuning:
             cpu_threads()
-            return tuning.built(key, lambda: (tuned(self._pretrained(checkpoint), tuning), threading.Lock()))
+            return tuning.built(
+                key, lambda: (self._twin(tuned(self._pretrained(checkpoint), tuning)), threading.Lock())
+            )
         if checkpoint.given_model is not None:
             return self._twin(self._pretrained(checkpoint)), threading.Lock()
         return per_process(key, lambda: (self._twin(self._pretrained(checkpoint)), threading.Lock()))
@@ -214,11 +221,14 @@ class Encoder:
     def _twin(self, model: Any) -> Any:
         """The same weights in modules of our own, whose mode, hooks and attention we are free to set."""
         from hf_augment.models.cpu_layers import use_fast_layers
+        from hf_augment.models.generation.int8 import has_int8, quantise
 
         shared = {id(tensor): tensor for tensor in chain(model.parameters(), model.buffers())}
         twin = copy.deepcopy(model, shared).eval()
         if self._eager:
             twin.set_attn_implementation("eager")
+        if self._int8 and has_int8(twin.device):
+            quantise(twin)
         use_fast_layers(twin)
         return twin
 
@@ -244,7 +254,7 @@ def _length_class(window: _Window) -> int:
 
 
 def _check_kind(label: str, config: Any, classes: Sequence[str] | None, head: Head) -> None:
-    if config.is_encoder_decoder:
+    if config.is_encoder_decoder and head != SEQ2SEQ:
         raise ValueError(f"{label} has a decoder. Give an encoder such as BERT or RoBERTa as model=.")
     if classes and not any(name.endswith(head.class_endings) for name in classes):
         raise ValueError(f"model= must be {head.description} here, and {label} is not.")

@@ -27,7 +27,7 @@ def is_loaded(model: ModelSource) -> bool:
 def is_local(setting: str, value: Any) -> bool:
     """Whether the value of that setting names a model on this machine."""
     return (
-        setting.endswith(("model", "translator"))
+        setting.endswith(("model", "translator", "teacher"))
         and is_named(value)
         and os.path.exists(os.path.expanduser(value))
     )

@@ -48,10 +48,14 @@ class Measure(Configurable, evaluate.Measurement):
         return math.nan if np.isnan(scores).all() else float(np.nanmean(scores))
 
     def impact(self, new: Floats, old: Floats) -> Floats:
-        """A row's score against its source's, from 0 to 2: 1 is no change or no score, and more is better."""
-        better, worse = (old, new) if self.is_lower_better else (new, old)
+        """A row's score against its source's, from 0 to 2: 1 is no change, and more is better."""
+        better, worse = (each + self.offset for each in ((old, new) if self.is_lower_better else (new, old)))
+        if (better < 0).any() or (worse < 0).any():
+            raise ValueError(
+                f"{self.name} has scores below 0, which have no ratio. Give it an offset or impact."
+            )
         with np.errstate(all="ignore"):
-            ratios: Floats = np.nan_to_num((better + self.offset) / (worse + self.offset), nan=1).clip(0, 2)
+            ratios: Floats = np.where(better == worse, 1, better / worse).clip(0, 2)
         return ratios
 
     def provenance(self) -> dict[str, Any]:

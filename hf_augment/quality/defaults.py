@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from hf_augment import quality
@@ -26,6 +27,13 @@ KEYS = {
 ENGLISH_ONLY = ("perplexity", "grammar_errors")
 
 
+@dataclass(frozen=True)
+class FormerMeasure:
+    """Stands for a measure whose scores were saved, and which was not."""
+
+    key: str
+
+
 def refuse_if_foreign(key: str, language: str) -> None:
     if key in ENGLISH_ONLY and language != "en":
         raise ValueError(
@@ -47,7 +55,7 @@ def keys_of(measures: Any, language: str) -> list[str]:
     for each in _listed(measures):
         if isinstance(each, str):
             refuse_if_foreign(check.one_of("measures", each, KEYS), language)
-        elif not isinstance(each, quality.Measure):
+        elif type(each) is not FormerMeasure and not isinstance(each, quality.Measure):
             raise TypeError(f"measures= takes measures such as Fluency(), or their keys, not {each!r:.80}.")
         if keys.setdefault(key := _key(each), each) is not each:
             raise ValueError(f"measures= has two measures of {key}.")
@@ -56,13 +64,21 @@ def keys_of(measures: Any, language: str) -> list[str]:
 
 def by_key(measures: Any, language: str) -> dict[str, Measure]:
     keys_of(measures, language)
+    if former := [each.key for each in _listed(measures) if isinstance(each, FormerMeasure)]:
+        raise ValueError(
+            f"The measure of {former[0]} was not saved. To fit again, call with_settings(measures=...)."
+        )
     return {
         _key(each): default_measure(each, language) if isinstance(each, str) else each
         for each in _listed(measures)
     }
 
 
-def _key(measure: str | Measure) -> str:
+def without_objects(measures: Any) -> list[str | FormerMeasure]:
+    return [each if isinstance(each, str) else FormerMeasure(each.key) for each in _listed(measures)]
+
+
+def _key(measure: str | Measure | FormerMeasure) -> str:
     return measure if isinstance(measure, str) else measure.key
 
 

@@ -99,6 +99,9 @@ class Similarity(Measure):
             cosines += (new * old).sum(1).clip(-1, 1).tolist()
         return np.array(cosines)
 
+    def impact(self, new: Floats, old: Floats) -> Floats:
+        return new.clip(0)
+
     def provenance(self) -> dict[str, Any]:
         return self._embedder.describe()
 

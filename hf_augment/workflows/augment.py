@@ -52,7 +52,8 @@ def augment(
         augmenters: One, or several that take turns. One that learns and is not fitted is fitted on a copy.
         n: New rows for each original. 0.5 gives one to half of them.
         balance: Bring every class up to ``n`` times the size of the largest, in place of ``n`` for each row.
-        original_share: Repeat the originals until they make up this share of the rows.
+        original_share: Repeat the originals until they make up this share of the rows. By default, what
+            the augmenters recommend, which for most is no repeats.
         num_proc: The number of processes, as in ``Dataset.map``.
 
     >>> from hf_augment import EDA
@@ -108,6 +109,10 @@ def _grow(data: Dataset, augmenters: list[Augmenter], request: _Request) -> Data
     present = group_sizes[groups[numbered]]
 
     ready = [prepared(augmenter, originals) if len(data) else augmenter for augmenter in augmenters]
+    if request.original_share is None:
+        request = request._replace(
+            original_share=max((each.original_share or 0 for each in ready), default=0) or None
+        )
     copies, asked = _make_copies(
         originals, ready, request, layout, hashes[numbered], np.unique(hashes), present
     )

@@ -66,6 +66,9 @@ class CopyMaker:
                 changes = {
                     name: [values[row] for row in listed] for name, values in source.changes(texts).items()
                 }
+                # What any of the augmenters reads from a row goes stale, whichever rewrote it.
+                stale = (name for each in self._augmenters if not each.output_column for name in each.reads)
+                changes |= {name: [None] * len(listed) for name in stale}
                 origins = at[made] * len(sources) + turn
                 parts.append(self._rows(table.take(made), changes, [methods[row] for row in listed], origins))
             attempt += 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -57,7 +58,7 @@ def foreign_language(augmenter: Augmenter, dataset: Any) -> str | None:
     return other_language([text for text in texts if text.strip()], augmenter.language)
 
 
-def prepared(augmenter: Augmenter, dataset: Any) -> Augmenter:
+def prepared(augmenter: Augmenter, dataset: Any, exclude: Collection[str] = ()) -> Augmenter:
     """A copy of the augmenter that is ready for this ``Dataset``: fitted on it, unless fitted already."""
     if augmenter.uses_language and (found := foreign_language(augmenter, dataset)):
         raise ValueError(
@@ -68,7 +69,7 @@ def prepared(augmenter: Augmenter, dataset: Any) -> Augmenter:
     is_rebuilt = isinstance(augmenter, Combinator) or not augmenter.is_ready
     copy = augmenter.with_settings() if is_rebuilt else augmenter
     copy = copy.at(epoch=augmenter.epoch, copy=augmenter.copy_number)
-    return copy if copy.is_ready else copy.fit(dataset)
+    return copy if copy.is_ready else copy.fit(dataset, exclude=exclude)
 
 
 def language_of(augmenter: Augmenter, dataset: Any) -> str:

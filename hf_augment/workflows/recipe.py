@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sized
 from typing import Any
 
 from hf_augment.core.augmenter import Augmenter
@@ -16,6 +16,7 @@ from hf_augment.models.identity import is_local
 _PREFIX = "hf_augment recipe: "
 # Settings that hold the user's data. A card counts them and does not quote them.
 _DATA_SETTINGS = ("protect", "pool", "lexicon")
+_PRIVATE_SETTINGS = ("endpoint", "api_key")
 _LONGEST_LIST = 40
 
 
@@ -57,7 +58,9 @@ def _summary(name: str, value: Any) -> Any:
         if isinstance(value, Mapping):
             return {str(key): _summary(name, item) for key, item in value.items()}
         return [_summary(name, item) for item in value] if isinstance(value, list | tuple) else _plain(value)
-    is_collection = isinstance(value, Collection) and not isinstance(value, str)
+    if name in _PRIVATE_SETTINGS:
+        return "<withheld>"
+    is_collection = isinstance(value, Sized) and not isinstance(value, str)
     if is_collection or name in _DATA_SETTINGS:
         return f"<{len(value)} entries>" if is_collection and len(value) != 1 else "<1 entry>"
     if isinstance(value, str | os.PathLike):
@@ -87,7 +90,7 @@ def _code(name: str, value: Any, imports: set[str], withheld: list[str]) -> str:
 def _is_withheld(name: str, value: Any) -> bool:
     """Data, a path on the user's machine, or an object that no short code rebuilds."""
     value = _plain(value)
-    if name in _DATA_SETTINGS:
+    if name in (*_DATA_SETTINGS, *_PRIVATE_SETTINGS):
         return value not in (None, (), [])
     if isinstance(value, str):
         return is_local(name, value)

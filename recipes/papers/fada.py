@@ -43,7 +43,7 @@ GRIDS = {
         [DEFAULT_MODEL],
         {"steps": 200, "max_length": 128},
         3,
-        1000,
+        500,
         "distilbert/distilgpt2",
         {"rounds": 1},
         20,

@@ -1,5 +1,6 @@
 import functools
 import random
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -9,12 +10,12 @@ import pytest
 from datasets import Dataset
 from matplotlib.figure import Figure
 
-from hf_augment import EDA, FADA, Lambda, augment, edits
+from hf_augment import EDA, FADA, Compose, Lambda, augment, edits
 from hf_augment.features import AMRFeatures
 from hf_augment.learners import Tfidf
-from hf_augment.quality import Dist2, Fluency, Grammaticality, LabelAlignment, Measure, Novelty
+from hf_augment.quality import Fluency, Grammaticality, LabelAlignment, Measure, Novelty
 from tests.catalogue import encoder_folder
-from tests.labelled import reviews
+from tests.labelled import CUES, reviews
 
 NOUNS = ["film", "book", "play", "song", "show", "game", "meal", "trip", "talk", "town"]
 
@@ -92,15 +93,15 @@ def test_weights_and_temperature_change_with_no_new_search():
     planted_measure = Planted()
     fada = FADA(marks(), measures=[planted_measure, "novelty"]).fit(rows(60))
     scored = planted_measure.scored.total()
-    assert np.allclose(fada.with_settings(temperature=1e6).policy, 1 / 3, atol=1e-3)
+    assert np.allclose(fada.with_settings(temperature=1e6).policy, 1 / 3, atol=0.01)
     assert np.allclose(fada.with_settings(weights={"planted": 0}).policy, 1 / 3, atol=0.1)
     assert fada.policy.to_numpy().max() > 0.45 and planted_measure.scored.total() == scored
     assert not fada.with_settings(measures="novelty").is_ready
 
 
-def test_a_transform_that_changes_nothing_is_never_drawn():
+def test_a_transform_that_changes_nothing_is_hardly_drawn():
     fada = FADA([edits.ChangeNumber(), edits.RandomSwap()], measures="novelty").fit(rows(30))
-    assert fada.policy.loc["ChangeNumber"].max() < 1e-9
+    assert fada.policy.loc["ChangeNumber"].max() < 0.01
 
 
 def test_it_works_at_ten_rows_a_class_and_names_the_transform():
@@ -115,7 +116,37 @@ def test_an_impact_is_one_for_no_change_and_higher_for_the_better():
 
     assert [impact(Grammaticality(), *pair) for pair in [(0, 0), (1, 0), (0, 5)]] == [1, 0.5, 2]
     assert impact(Fluency(), 200, 100) == 0.5 and impact(Novelty(), 0.25, 0) == 1.25
-    assert impact(Dist2(), np.nan, 1) == impact(LabelAlignment(Tfidf()), 0, 0) == 1
+    assert np.isnan(impact(Fluency(), np.nan, 1)) and impact(LabelAlignment(Tfidf()), 0, 0) == 1
+    with pytest.raises(ValueError, match="below 0"):
+        impact(Planted(), -5, -2)
+
+
+def test_rows_with_no_label_do_not_hide_a_transform_that_flips_the_label():
+    flip = Lambda(
+        lambda text: re.sub(
+            "lovely|great|awful|bad", lambda m: "bad" if m[0] in CUES["good"] else "great", text
+        )
+    )
+    data = reviews(400).map(lambda row, at: {"label": row["label"] if at < 40 else None}, with_indices=True)
+    fada = FADA([flip, edits.RandomSwap()], measures=LabelAlignment(Tfidf())).fit(data)
+    assert fada.policy.loc["Lambda"].max() < 0.02
+
+
+def test_a_policy_is_saved_without_its_measures(tmp_path):
+    fada = FADA([edits.WordDeletion(), edits.RandomSwap()], measures=Planted()).fit(rows(30))
+    fada.save_pretrained(tmp_path)
+    loaded = FADA.from_pretrained(tmp_path)
+    assert loaded.policy.equals(fada.policy)
+    with pytest.raises(ValueError, match="measure of planted was not saved"):
+        loaded.fit(rows(12))
+
+
+def test_nested_combinators_take_annotations():
+    inner = FADA([edits.WordDeletion(spans="spans")], measures="novelty", spans="spans")
+    moved = augment(
+        Dataset.from_dict({"text": ["one fine old town"], "spans": [[[13, 17]]]}), Compose([inner])
+    )[1]
+    assert moved["text"][slice(*moved["spans"][0])] == "town" and moved["spans"] != [[13, 17]]
 
 
 def test_a_graph_column_gives_the_features_and_does_not_go_stale(tmp_path):
@@ -126,6 +157,7 @@ def test_a_graph_column_gives_the_features_and_does_not_go_stale(tmp_path):
     assert fada.policy.shape == (3, 44) and "negation" in fada.explain(data[1]).features
     assert list(data.map(fada)["amr"]) == [None, data[1]["amr"]]
     assert list(augment(data, fada)["amr"]) == [*data["amr"], None]
+    assert list(augment(data, [fada, EDA()], n=2)["amr"])[2:] == [None] * 4
     assert fada.with_settings(features=None).explain("It is not").features == ["negation", "coreferences"]
 
 
@@ -142,6 +174,7 @@ def test_a_shipped_policy_is_plainly_not_uniform_and_holds_nothing_of_its_data(n
     fada = FADA.from_pretrained(name)
     chances = fada.policy.to_numpy()
     assert (-(chances * np.log(chances)).sum(0) < 0.95 * np.log(20)).all()
+    assert abs(chances - fada.with_settings(temperature=1e6).policy.to_numpy()).sum(0).min() / 2 > 0.1
     assert not len(fada.rows_seen())
 
 
@@ -167,6 +200,7 @@ def test_the_heat_map_shows_the_policy():
     [
         (lambda: FADA().fit(["no labels here"]), "measures=\\['similarity'"),
         (lambda: FADA(weights={"fluency": 1}), "weights= maps some of"),
+        (lambda: FADA(measures="dist2"), "use 'novelty'"),
         (lambda: FADA(measures=[]), "nothing to judge by"),
         (lambda: FADA(language="de"), "English only"),
         (lambda: FADA([EDA()], language="de", measures="novelty"), "Give features="),

@@ -9,11 +9,15 @@ from hf_augment.core.registry import LOCATIONS
 _MODULES = {
     "quality": "Dist2 Fluency Grammaticality Harper LabelAlignment Novelty Similarity "
     "TrainingCopies Unchanged",
-    "learners": "Embeddings FineTuned Task Tfidf",
+    "learners": "Embeddings FineTuned Task Teacher Tfidf",
+    "learners.teacher": "Judge",
     "learners.linear": "LinearHead",
     "quality.cross_fitting": "FoldHeads",
     "features": "AMRFeatures SurfaceFeatures",
     "methods.fada.scores": "Scores",
+    "quality.defaults": "FormerMeasure",
+    "methods.bank": "Bank",
+    "methods.auto.decision": "Decision",
     "core.classes": "KnownClasses",
     "core.tags": "Entity",
 }

@@ -96,8 +96,7 @@ class _Writer:
         )
 
     def _object(self, part: Configurable) -> dict[str, Any]:
-        cls, given = type(part), part.settings()
-        given.pop("device", None)  # It belongs to this machine.
+        cls, given = type(part), part.saved_settings()
         unsaved = [name for name in cls.unsaved_settings if given.get(name) is not None]
         defaults = {name: each.default for name, each in parameters(cls).items() if name not in given}
         if given.get("preset"):

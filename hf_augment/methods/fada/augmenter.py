@@ -16,14 +16,15 @@ from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.batch import Batch, Named
 from hf_augment.core.combinators import Combinator
 from hf_augment.core.keys import uniform
-from hf_augment.core.labels import is_missing, is_score
+from hf_augment.core.labels import is_missing
 from hf_augment.core.rows import view
 from hf_augment.core.saving.folder import MANIFEST
+from hf_augment.learners.task import Task
 from hf_augment.methods.fada.features import Features, SurfaceFeatures
 from hf_augment.methods.fada.scores import Scores
 from hf_augment.methods.policies import english_transforms
 from hf_augment.models.training import progress
-from hf_augment.quality.defaults import by_key, keys_of
+from hf_augment.quality.defaults import by_key, keys_of, without_objects
 from hf_augment.text.kernel import Floats, Mask
 
 if TYPE_CHECKING:
@@ -53,9 +54,9 @@ class FADA(Combinator):
         features: By default ``SurfaceFeatures()``. ``AMRFeatures`` gives the paper's.
         measures: Measures from ``hf_augment.quality``, or their keys. Add "novelty" to reward diversity.
         weights: By key. By default 0.7 for alignment, 0.1 for perplexity and 0.2 for any other.
-        temperature: Lower favours the best transforms more. The paper's is 1, which is nearly uniform.
+        temperature: Lower favours the best transforms more. At 1, quality hardly counts.
         samples: The changed texts after which a (transform, feature) pair is not sampled further.
-        rounds: The most rounds of sampling.
+        rounds: The most rounds of sampling, each of 16 more changed texts for a pair.
         exhaustive: Try every transform four times on every row, with no sampling.
 
     >>> FADA.from_pretrained("sentiment").explain("Why is it not here?").features
@@ -126,7 +127,7 @@ class FADA(Combinator):
             view([text] if isinstance(text, str) else text, self._first_column, bool(self.tags))
         )
         if len(source.texts) != 1:
-            raise ValueError("explain takes one text, or one row with one text.")
+            raise ValueError("explain takes one text, or one row with one text. Of a pair, give one side.")
         flags = self._flags(source.batch(np.zeros(1, np.int64)))
         chances = np.diff(totals := self._totals(flags)[0], prepend=0) / totals[-1]
         return Explanation(
@@ -143,9 +144,9 @@ class FADA(Combinator):
     def learn(self, batch: Batch) -> None:
         from hf_augment.methods.fada.search import Budget, Search
 
-        batch = batch.sample(_MOST_ROWS, self.seed)
-        if "alignment" in self.weights:
-            self._require_classes(batch)
+        batch = (self._labelled(batch) if "alignment" in self.weights else batch).sample(
+            _MOST_ROWS, self.seed
+        )
         measures = by_key(self.measures, self.language)
         search = Search(batch, self._flags(batch), len(self.children), self.run_child, measures, self.weights)
         with progress(self.rounds, f"Fitting {self.name}", "round") as bar:
@@ -157,6 +158,13 @@ class FADA(Combinator):
     def rewrite(self, batch: Batch) -> Named:
         totals = self._totals(self._flags(batch))
         return self.dispatch(batch, (totals <= uniform(batch.keys, 0)[:, None] * totals[:, -1:]).sum(1))
+
+    def saved_settings(self) -> dict[str, Any]:
+        """A policy needs its measures no more, so it is saved without their models and functions."""
+        settings = super().saved_settings()
+        if self.is_ready and "measures" in settings:
+            settings["measures"] = without_objects(self.measures)
+        return settings
 
     def provenance(self) -> dict[str, Any]:
         return {**super().provenance(), **vars(self).get("models_", {})}
@@ -216,18 +224,21 @@ class FADA(Combinator):
             raise ValueError("features= has no names.")
         return features
 
-    def _require_classes(self, batch: Batch) -> None:
-        if len(self.column) > 1 or all(map(is_missing, batch.labels)) or any(map(is_score, batch.labels)):
+    def _labelled(self, batch: Batch) -> Batch:
+        if len(self.column) > 1 or not Task.of(batch.labels).classes:
             raise ValueError(
                 f"{self.name} judges label alignment on single texts that are labelled with classes, and "
                 "these are not. Name the labels with label_column=, or set "
                 "measures=['similarity', 'perplexity', 'grammar_errors']."
             )
+        return batch.take(np.flatnonzero([not is_missing(label) for label in batch.labels]))
 
 
 def _checked_weights(weights: Any, keys: list[str]) -> dict[str, float]:
     if not isinstance(weights, Mapping | None) or not set(weights or ()) <= set(keys):
         raise ValueError(f"weights= maps some of the measures {keys} to numbers, not {weights!r:.80}.")
+    if "dist2" in keys:
+        raise ValueError("Dist-2 is a figure for a whole set of texts. To reward diversity, use 'novelty'.")
     given = {**USUAL_WEIGHTS, **(weights or {})}
     checked = {key: check.not_negative("weights", given.get(key, _OTHER_WEIGHT)) for key in keys}
     if not sum(checked.values()):

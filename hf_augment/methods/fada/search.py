@@ -30,7 +30,9 @@ _TEXTS_IN_A_ROUND = 16
 _LEAST_SHARE = 0.1
 # A transform that lies this far below a feature's best is seldom drawn.
 _OUT_OF_THE_RUNNING = 0.15
-_PRECISE = 0.01
+_PRECISE = 0.02
+_UNSEEN_HARM = 0.5
+_USUAL_SHARE = 0.1
 _WORST = 0.01
 
 
@@ -61,12 +63,14 @@ class Search:
         # For each transform and row: its tries, those that changed it, and each measure's sum over them.
         self._tries, self._changes = np.zeros((2, *self._offsets.shape), np.int64)
         self._sums = {key: np.zeros(self._offsets.shape) for key in measures}
+        # The changed texts that a measure could score, which leaves out those with no label.
+        self._counts = {key: np.zeros(self._offsets.shape) for key in measures}
         self._known: dict[str, dict[tuple[str, int], float]] = {key: {} for key in measures}
 
     def run(self, names: list[str], budget: Budget, bar: Any) -> Scores:
         sizes = self._flags.sum(0)
         is_open = np.tile(sizes > 0, (len(self._offsets), 1))
-        shares, policy = np.ones(is_open.shape), None
+        is_spent, shares, policy = ~is_open, np.ones(is_open.shape), None
         for turn in range(1, budget.rounds + 1):
             wanted = min(turn * _TEXTS_IN_A_ROUND, budget.samples) / shares.clip(_LEAST_SHARE)
             rates = np.where(is_open, np.inf if budget.is_exhaustive else wanted / sizes.clip(1), 0)
@@ -74,9 +78,8 @@ class Search:
             found, errors = self._estimated([*names, ""])
             scores, shares, before = blend(found.impacts, self._weights), found.changed_shares, policy
             policy = found.chances(self._weights, 1)
-            is_open &= (
-                (found.changed_texts < budget.samples) & (rates < MOST_COPIES) & ~_are_clear(scores, errors)
-            )
+            is_spent |= (found.changed_texts >= budget.samples) | (rates >= MOST_COPIES)
+            is_open = ~is_spent & ~_are_clear(scores, errors)
             bar.update()
             if not is_open.any() or (before is not None and np.linalg.norm(policy - before) <= _SETTLED):
                 break
@@ -104,7 +107,8 @@ class Search:
                 old = self._scored(key, [(self._sources.rows[row][0], row) for row in rows_made])
                 # In logarithms, since a plain mean of ratios rewards a transform for adding noise.
                 impacts = self._measures[key].impact(new, old).clip(_WORST)
-                np.add.at(sums, (numbers, rows_made), np.log(impacts))
+                np.add.at(sums, (numbers, rows_made), np.nan_to_num(np.log(impacts)))
+                np.add.at(self._counts[key], (numbers, rows_made), ~np.isnan(impacts))
 
     def _scored(self, key: str, texts: list[tuple[str, int]]) -> Floats:
         """Each is a text and its source's row. None is scored twice."""
@@ -119,21 +123,25 @@ class Search:
         """The scores so far, and the standard error of each cell's weighted score."""
         inverse = 1 / self._rates.clip(1e-9)
         tries, changes = self._tries * inverse, self._changes * inverse
-        shares = self._means(changes, tries)
-        impacts = {key: np.exp(self._means(sums * inverse, changes)) for key, sums in self._sums.items()}
+        shares = self._means(changes, tries, _USUAL_SHARE, 1)
+        impacts = {}
+        for key, sums in self._sums.items():
+            counts = self._counts[key] * inverse
+            overall = (sums * inverse).sum() / max(counts.sum(), 1e-9)
+            impacts[key] = np.exp(self._means(sums * inverse, counts, overall, _PRIOR_ROWS))
         values = blend(self._sums, self._weights) / self._changes.clip(1)
         variances = self._means(values**2 * changes, changes) - self._means(values * changes, changes) ** 2
-        # One or two texts show no spread, and prove nothing.
-        rows = self._rows_worth(changes)
-        errors = np.where(rows < _PRIOR_ROWS, 1, np.sqrt(variances.clip(0) / rows.clip(1)))
-        counts: Ints = (self._changes @ self._flags).astype(np.int64)
-        return Scores(names, shares, impacts, counts), errors
+        # Texts that all came through unharmed do not rule out a harm that is rare and grave.
+        rows = self._rows_worth(changes).clip(_UNSEEN_HARM)
+        errors = np.sqrt(variances.clip(0) / rows) + _UNSEEN_HARM / rows
+        texts: Ints = (self._changes @ self._flags).astype(np.int64)
+        return Scores(names, shares, impacts, texts), errors
 
-    def _means(self, sums: Floats, weights: Floats) -> Floats:
-        """For each cell, drawn towards the transform's mean."""
-        totals, rows = weights @ self._flags, self._rows_worth(weights)
-        means = sums @ self._flags / totals.clip(1e-9)
-        shrunk: Floats = (rows * means + _PRIOR_ROWS * means[:, -1:]) / (rows + _PRIOR_ROWS)
+    def _means(self, sums: Floats, weights: Floats, prior: float = 0, prior_rows: float = 1e-9) -> Floats:
+        """For each cell, drawn towards the transform's mean, which is itself drawn towards ``prior``."""
+        means, rows = sums @ self._flags / (weights @ self._flags).clip(1e-9), self._rows_worth(weights)
+        own = (rows[:, -1:] * means[:, -1:] + prior_rows * prior) / (rows[:, -1:] + prior_rows)
+        shrunk: Floats = (rows * means + _PRIOR_ROWS * own) / (rows + _PRIOR_ROWS)
         return shrunk
 
     def _rows_worth(self, weights: Floats) -> Floats:
@@ -146,8 +154,12 @@ def _are_clear(scores: Floats, errors: Floats) -> Mask:
     """The cells whose place in their feature's order more texts would not change, or not so as to matter."""
     lows, highs = scores - 2 * errors, scores + 2 * errors
     # Transforms that have yet to show anything stand in no other's way.
-    overlaps = ((lows[:, None] <= highs[None]) & (highs[:, None] >= lows[None]) & (errors < 1)[None]).sum(1)
+    overlaps = (
+        (lows[:, None] <= highs[None]) & (highs[:, None] >= lows[None]) & (errors < _UNSEEN_HARM)[None]
+    ).sum(1)
     clear: Mask = (
-        ((overlaps == 1) & (errors < 1)) | (errors < _PRECISE) | (highs < lows.max(0) - _OUT_OF_THE_RUNNING)
+        ((overlaps == 1) & (errors < _UNSEEN_HARM))
+        | (errors < _PRECISE)
+        | (highs < lows.max(0) - _OUT_OF_THE_RUNNING)
     )
     return clear

@@ -100,6 +100,8 @@ class Runner:
         augmenter = trial.augmenter and trial.augmenter.with_settings(
             seed=(trial.augmenter.seed + trial.seed) % 2**63
         )
+        with _quiet():
+            augmenter = augmenter and prepared(augmenter, sample.dataset, data.held_out)
         sources, copies = self._copies(sample, augmenter, trial.n)
         if learner.callback_share is None:
             in_order = functools.partial(_training_rows, sources=sources, n=trial.n)
@@ -135,14 +137,17 @@ class Runner:
         """Sources and copies. A fraction of ``n`` goes to the first rows, which the control repeats."""
         made: list[tuple[int, Any]] = []
         if augmenter is not None:
+            # The places that copies do not take go to repeats, which gives the share that it recommends.
+            n = min(n, (1 + n) * (1 - (augmenter.original_share or 0)))
             places, originals = np.arange(len(sample.rows)), set(sample.rows)
             parts = zip(np.split(places, [round(n % 1 * len(places))]), (int(n) + 1, int(n)), strict=True)
             with _quiet():
-                ready = prepared(augmenter, sample.dataset)
                 for part, count in parts:
                     if len(part) and count:
-                        grown = augment(sample.take(part).dataset, ready, n=count)
-                        made += [(part[number], copy) for number, copy in self._new(grown, ready, originals)]
+                        grown = augment(sample.take(part).dataset, augmenter, n=count)
+                        made += [
+                            (part[number], copy) for number, copy in self._new(grown, augmenter, originals)
+                        ]
         return np.array([source for source, _ in made], np.int64), [copy for _, copy in made]
 
     def _new(self, grown: Any, augmenter: Augmenter, originals: set[Row]) -> Iterator[tuple[int, Any]]:

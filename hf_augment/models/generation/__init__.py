@@ -1,0 +1,1 @@
+"""Language models that write: local ones, causal or sequence-to-sequence, and OpenAI-compatible endpoints."""

@@ -1,0 +1,197 @@
+"""A transformers model that writes, in this process."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import inspect
+from collections.abc import Sequence
+from typing import Any
+
+from hf_augment.models.batching import run_in_batches
+from hf_augment.models.cache import per_process
+from hf_augment.models.encoder import CAUSAL_LM, SEQ2SEQ, Encoder
+from hf_augment.models.generation.protocol import Prompt, Sampling
+from hf_augment.models.identity import ModelSource
+from hf_augment.models.loading import Checkpoint
+from hf_augment.models.memo import remembered
+from hf_augment.models.training import Schedule, shuffled_batches
+from hf_augment.models.weights import Weights
+
+_ROWS_AT_ONCE = 48
+_NOT_SCORED = -100
+
+
+class LocalWriter:
+    def __init__(
+        self, model: ModelSource, device: str | None, int8: bool, tuning: Weights | None = None
+    ) -> None:
+        checkpoint = Checkpoint(model)
+        self._is_seq2seq = bool(checkpoint.config.is_encoder_decoder)
+        head = SEQ2SEQ if self._is_seq2seq else CAUSAL_LM
+        # An encoder's inputs are padded, and int8 would turn the rounding of that into other tokens.
+        self.encoder = Encoder(model, device, head, tuning=tuning, int8=int8 and not self._is_seq2seq)
+
+    def describe(self) -> dict[str, Any]:
+        return self.encoder.describe()
+
+    def count(self, text: str) -> int:
+        return len(self.encoder.splitter.split(text).ids)
+
+    def write(self, prompts: Sequence[Prompt], keys: Sequence[int], sampling: Sampling) -> list[str | None]:
+        """What was written is remembered, so that a study's learners, sizes and reruns share it."""
+        pairs = list(zip(prompts, map(int, keys), strict=True))
+        asked = dict(zip(names := list(map(repr, pairs)), pairs, strict=True))
+
+        def compute(missing: list[str]) -> list[str | None]:
+            return self._written(
+                [asked[name][0] for name in missing], [asked[name][1] for name in missing], sampling
+            )
+
+        return remembered(("written", self.encoder.state(), sampling), names, compute)
+
+    def _written(
+        self, prompts: Sequence[Prompt], keys: Sequence[int], sampling: Sampling
+    ) -> list[str | None]:
+        import torch
+
+        from hf_augment.models.generation.sampling import sample
+
+        groups: dict[str, list[int]] = {}
+        for row, prompt in enumerate(prompts):
+            groups.setdefault("" if self._is_seq2seq else prompt.shared, []).append(row)
+        texts: list[str | None] = [None] * len(prompts)
+        sampling = sampling._replace(max_tokens=min(sampling.max_tokens, self._room))
+        with torch.no_grad(), self.encoder.borrowed() as model:
+            for rows in groups.values():
+                ids = {row: self._ids(prompts[row]) for row in rows}
+                stepper = (
+                    self._answering(model) if self._is_seq2seq else self._continuing(model, ids[rows[0]][0])
+                )
+
+                def run(batch: list[list[int]], stepper: Any = stepper) -> list[list[int] | None]:
+                    step, given = stepper([own for _, *own in batch])
+                    return sample(step, given, [keys[row] for row, *_ in batch], self._ends, sampling)
+
+                written = run_in_batches(run, [[row, *ids[row][1]] for row in rows], _ROWS_AT_ONCE)
+                for row, tokens in zip(rows, written, strict=True):
+                    texts[row] = self._decoded(tokens) if tokens else None
+        return texts
+
+    def tune(self, prompts: Sequence[Prompt], texts: Sequence[str], schedule: Schedule, name: str) -> Weights:
+        """Learns to write each text after its prompt."""
+        splitter = self.encoder.splitter
+        given = [[token for part in self._ids(prompt) for token in part] for prompt in prompts]
+        wanted = [
+            [*splitter.split(text).ids, *splitter.after]
+            if self._is_seq2seq
+            else splitter.split(f" {text}\n").ids
+            for text in texts
+        ]
+        wanted = [ids[: self._room] for ids in wanted]
+        batches = shuffled_batches(list(map(len, wanted)), schedule.batch_size)
+
+        def loss_of(model: Any) -> Any:
+            rows = next(batches)
+            read = [given[row] + wanted[row] * (not self._is_seq2seq) for row in rows]
+            scored = [[_NOT_SCORED] * len(given[row]) * (not self._is_seq2seq) + wanted[row] for row in rows]
+            inputs, labels = (self.encoder.inputs(each, model.device) for each in (read, scored))
+            targets = labels.ids.masked_fill(labels.attention_mask == 0, _NOT_SCORED)
+            return model(input_ids=inputs.ids, attention_mask=inputs.attention_mask, labels=targets).loss
+
+        return self.encoder.fine_tune(loss_of, schedule, f"Fitting {name}")
+
+    @property
+    def _room(self) -> int:
+        """The tokens that each of a prompt's two parts, and the new text, may take."""
+        return int(min(getattr(self.encoder.checkpoint.config, "max_position_embeddings", 1536), 1536) // 3)
+
+    def _ids(self, prompt: Prompt) -> tuple[list[int], list[int]]:
+        """The shared tokens and the row's own, which are never none. A long part loses its beginning."""
+        splitter, room = self.encoder.splitter, self._room
+        if self._is_seq2seq:
+            return [], [*splitter.before, *splitter.split(prompt.instruction).ids[-room:], *splitter.after]
+        *shared, last = [
+            *splitter.before,
+            *splitter.split(prompt.shared).ids[1 + len(splitter.before) - room :],
+        ]
+        return shared, [last, *splitter.split(prompt.own).ids[-room:]]
+
+    def _continuing(self, model: Any, shared: list[int]) -> Any:
+        import torch
+
+        ids = torch.tensor([shared], device=model.device)
+        body = model.get_base_model() if hasattr(model, "peft_config") else model
+        read = body.base_model(input_ids=ids, use_cache=True)[_cache_name(model)] if shared else None
+
+        def stepper(own: list[list[int]]) -> Any:
+            cache = copy.deepcopy(read)
+            if cache is not None:
+                cache.batch_repeat_interleave(len(own))
+            return _Steps(model, cache, len(own), "input_ids", {}), own
+
+        return stepper
+
+    def _answering(self, model: Any) -> Any:
+        def stepper(own: list[list[int]]) -> Any:
+            inputs = self.encoder.inputs(own, model.device)
+            states = model.get_encoder()(input_ids=inputs.ids, attention_mask=inputs.attention_mask)[0]
+            context = {"encoder_outputs": states, "attention_mask": inputs.attention_mask}
+            start = model.generation_config.decoder_start_token_id
+            return _Steps(model, None, len(own), "decoder_input_ids", context), [[start]] * len(own)
+
+        return stepper
+
+    @functools.cached_property
+    def _ends(self) -> frozenset[int]:
+        """The tokens that end a text, or a line."""
+        checkpoint = self.encoder.checkpoint
+
+        def find() -> frozenset[int]:
+            tokenizer = checkpoint.tokenizer
+            spellings = map(tokenizer.backend_tokenizer.decode, ([token] for token in range(len(tokenizer))))
+            line_ends = (token for token, spelling in enumerate(spellings) if "\n" in spelling)
+            return frozenset([*line_ends, *{tokenizer.eos_token_id} - {None}])
+
+        return per_process(("ends", checkpoint.identity), find)
+
+    def _decoded(self, tokens: list[int]) -> str | None:
+        """None if it holds a token that is no text, such as the unknown one."""
+        tokenizer = self.encoder.checkpoint.tokenizer
+        forced = getattr(self.encoder.checkpoint.config, "bos_token_id", None) if self._is_seq2seq else None
+        if set(tokens[:-1]) & set(tokenizer.all_special_ids) - {forced}:
+            return None
+        return str(tokenizer.backend_tokenizer.decode(tokens, skip_special_tokens=True)).partition("\n")[0]
+
+
+class _Steps:
+    """One forward pass for each token, on a cache that shrinks with the batch."""
+
+    def __init__(self, model: Any, cache: Any, rows: int, keyword: str, context: dict[str, Any]) -> None:
+        self._model, self._cache, self._rows, self._keyword, self._context = (
+            model,
+            cache,
+            rows,
+            keyword,
+            context,
+        )
+
+    def __call__(self, kept: Any, tokens: Any) -> Any:
+        if len(kept) < self._rows:
+            kept, self._rows = kept.to(self._model.device), len(kept)
+            self._cache.batch_select_indices(kept)
+            self._context = {name: values[kept] for name, values in self._context.items()}
+        context = {
+            name: (each,) if name == "encoder_outputs" else each for name, each in self._context.items()
+        }
+        inputs = {self._keyword: tokens.to(self._model.device), **context}
+        name = _cache_name(self._model)
+        output = self._model(**inputs, **{name: self._cache}, use_cache=True)
+        self._cache = output[name]
+        return output.logits[:, -1]
+
+
+def _cache_name(model: Any) -> str:
+    """transformers renamed it in the course of version 5."""
+    body = model.get_base_model() if hasattr(model, "peft_config") else model
+    return "cache" if "cache" in inspect.signature(body.forward).parameters else "past_key_values"

@@ -1,0 +1,115 @@
+import json
+from collections import Counter
+
+import numpy as np
+import pytest
+from datasets import Dataset, DatasetDict
+
+from hf_augment import Augmenter, OneOf, PoolRetriever, augment, compare
+from hf_augment.cli.main import main
+from hf_augment.learners import Lesson, Task, Teacher, Tfidf
+from tests.catalogue import encoder_folder
+from tests.labelled import Recorder
+from tests.taught.world import knowing, labelled, true_label
+
+TRAIN = labelled(10, words=slice(2))
+POOL = list(labelled(300, 1)["text"])
+
+
+def retriever(pool=POOL, **settings):
+    return PoolRetriever(pool, teacher=knowing, **settings)
+
+
+def test_rows_get_different_pool_texts_of_their_class_marked_as_model_labelled():
+    new = augment(TRAIN, retriever([*POOL, None, " ", *TRAIN["text"]]), n=8).to_list()[10:]
+    assert len({row["text"] for row in new}) == len(new) == 80
+    assert all(row["text"] in POOL and true_label(row["text"]) == row["label"] for row in new)
+    assert {row["aug_method"] for row in new} == {"PoolRetriever (model-labelled)"}
+
+
+def test_a_lopsided_pool_is_evened_out_and_repeats_are_dropped():
+    pool = POOL[::2] + POOL[1:40:2] + [POOL[0].upper() + "!"] * 50
+    sizes = [len(texts) for texts in retriever(pool).fit(TRAIN).bank_.texts]
+    assert sizes[1] == 14 and sizes[0] <= 60
+    assert (
+        sum(text.lower().strip("!") == POOL[0] for text in retriever(pool, share=1).fit(TRAIN).bank_.texts[0])
+        <= 1
+    )
+
+
+def test_a_large_pool_is_read_only_as_far_as_needed():
+    encoded = []
+    pool = Dataset.from_dict(
+        {"review": [f"{text} {at}" for at in range(300) for text in POOL], "id": range(90_000)}
+    )
+    PoolRetriever(pool, teacher=lambda texts: encoded.append(len(texts)) or knowing(texts), per_class=50).fit(
+        TRAIN
+    )
+    assert max(encoded) == 4000 and sum(encoded) < 4100
+
+
+def test_it_gains_where_the_pool_has_words_that_the_rows_lack():
+    data = DatasetDict(train=TRAIN, test=labelled(100, 2))
+    result = compare(data, retriever(), learner=Tfidf(), n=16, seeds=2, frozen=False, store=False)
+    assert {finding.method: finding.gain for finding in result.findings}["PoolRetriever"] > 15
+
+
+def test_compare_keeps_held_out_texts_out_of_the_pool_and_from_the_teacher():
+    Recorder.forget()
+    encoded, test = [], labelled(40, 2)
+    pool = [*POOL, *(text.title() for text in test["text"])]
+    nested = OneOf([PoolRetriever(pool, teacher=lambda texts: encoded.extend(texts) or knowing(texts))])
+    compare(
+        DatasetDict(train=TRAIN, test=test), nested, learner=Recorder(), seeds=1, frozen=False, store=False
+    )
+    seen = {text.lower() for text in encoded} | {
+        text for lesson in Recorder.lessons for (text,) in lesson.rows
+    }
+    assert seen & set(POOL) and not seen & set(test["text"])
+    with pytest.raises(ValueError, match="held out"):
+        compare(DatasetDict(train=TRAIN, test=test), retriever([*POOL, *test["text"]]).fit(TRAIN))
+
+
+def test_a_card_counts_the_pool_and_a_saved_one_keeps_only_what_it_chose(tmp_path):
+    fitted = PoolRetriever(POOL, teacher=encoder_folder(), per_class=3).fit(TRAIN)
+    recipe = augment(TRAIN, fitted).info.description
+    assert "<300 entries>" in recipe and not any(text in recipe for text in POOL)
+    fitted.save_pretrained(tmp_path)
+    stored = "".join(file.read_text(errors="replace") for file in tmp_path.iterdir())
+    assert sum(text in stored for text in set(POOL)) == 6
+    with pytest.raises(ValueError, match=r"with_settings\(pool="):
+        Augmenter.from_pretrained(tmp_path).fit(TRAIN)
+
+
+@pytest.mark.parametrize(
+    "pool", ["texts.txt", [1, 2], {"text": ["a"]}, Dataset.from_dict({"a": ["x"], "b": ["y"]})]
+)
+def test_what_is_no_pool_is_refused(pool):
+    with pytest.raises((TypeError, ValueError), match="pool="):
+        PoolRetriever(pool)
+
+
+def test_the_command_line_reads_the_pool_from_a_file(tmp_path):
+    TRAIN.to_json(tmp_path / "in.jsonl")
+    (tmp_path / "pool.csv").write_text(
+        "id;Text\n" + "".join(f"{at};{text}\n" for at, text in enumerate(POOL))
+    )
+    files = [
+        str(tmp_path / "in.jsonl"),
+        "-o",
+        str(tmp_path / "out.jsonl"),
+        "--pool",
+        str(tmp_path / "pool.csv"),
+    ]
+    main(["run", *files, "--method", "pool-retriever", "--teacher", str(encoder_folder())])
+    rows = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+    assert Counter(row["text"] in POOL for row in rows[10:]) == {True: 10}
+
+
+@pytest.mark.parametrize("names", [["food", "travel"], ["travel", "food"], [0, 1]])
+def test_the_teacher_is_right_whether_the_names_help_mislead_or_say_nothing(names):
+    data, test = labelled(40), labelled(50, 3)
+    task, labels = Task.of(names), [names[label == "travel"] for label in data["label"]]
+    predict = Teacher(knowing).taught(Lesson([(text,) for text in data["text"]], task.targets(labels), task))
+    predicted = np.array(task.classes)[predict([(text,) for text in test["text"]]).argmax(1)]
+    assert list(predicted) == [names[label == "travel"] for label in test["label"]]
