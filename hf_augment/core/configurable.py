@@ -28,10 +28,11 @@ class Secret:
 
     @classmethod
     def of(cls, key: Any) -> Secret:
+        key = key.value if isinstance(key, Secret) else key
         # A line end in a header would make the HTTP client quote it in an error.
-        if not (isinstance(key, cls) or (isinstance(key, str) and key.strip().isprintable() and key.strip())):
+        if not (isinstance(key, str) and key.strip() and key.strip().isprintable()):
             raise ValueError("api_key= must be a string on one line.")
-        return key if isinstance(key, cls) else cls(key.strip())
+        return cls(key.strip())
 
 
 class _Sealing(ABCMeta):

@@ -58,7 +58,8 @@ class Taught(Augmenter):
         """Learns what the classes are, and gives the labelled originals and their classes."""
         originals = batch.originals()
         self.classes_ = KnownClasses.of(originals, self.name)
-        names = self.classes_.names or [None] * len(self.classes_)
+        unnamed: Sequence[str | None] = [None] * len(self.classes_)
+        names = self.classes_.names or unnamed
         self.topics_ = topics_of(self.classes_.labels, names, self.descriptions)
         self.wordings_ = np.unique(wording_hashes(batch.texts))
         texts, numbers = self.classes_.examples(originals, self.name)

@@ -77,7 +77,7 @@ class TextAutoAugment(Combinator):
         **common: Any,
     ) -> None:
         super().__init__(_usual(common.get("language", "en")) if transforms is None else transforms, **common)
-        if odd := [child.name for child in self.children if "strength" not in check.parameters(type(child))]:
+        if odd := [child.name for child in self.children if not hasattr(child, "strength")]:
             raise ValueError(f"{self.name} searches each transform's strength=, and {odd[0]} has none.")
         if not isinstance(learner, Learner | None):
             raise TypeError(f"learner= takes an object such as Tfidf() or Embeddings(), not {learner!r:.80}.")

@@ -41,7 +41,7 @@ GRIDS = {
     "quick": Grid(
         [12], 12, 1, DEFAULT_MODEL, DEFAULT_MODEL, {"epochs": 1, "min_updates": 5}, {"min_updates": 1}, 2
     ),
-    "default": Grid(SIZES, 1000, 2, DEFAULT_MODEL, DISTILBERT, {}, {}, 300),
+    "default": Grid(SIZES[:3], 1000, 2, DEFAULT_MODEL, DISTILBERT, {}, {}, 300),
     "full": Grid(SIZES, 1000, 15, BERT, BERT, {"preset": "paper"}, {"lora": False, "epochs": 10}, 0),
 }
 

@@ -163,7 +163,9 @@ class AutoAugmenter(pooling.Pooled):
     def _tried_words(self, known: Examples, typical: list[list[str]]) -> list[list[str]]:
         """As ``rewrite`` makes them, but with no teacher's check, which would take most of a trial's time."""
         rows = np.resize(np.arange(len(known.classes)), _TRIED_ROWS)
-        batch = Batch(Texts.of(known.texts[row] for row in rows), bits(np.array([self.seed]), len(rows))[0])
+        batch = Batch(
+            Texts.of(known.texts[row] for row in rows.tolist()), bits(np.array([self.seed]), len(rows))[0]
+        )
         texts = np.array(with_class_words(batch, known.classes[rows], typical, self.protection), object)
         return [list(texts[known.classes[rows] == number]) for number in range(len(typical))]
 

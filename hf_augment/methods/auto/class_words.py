@@ -57,11 +57,8 @@ def with_class_words(
     starts, ends = batch.texts.character_positions(words.rows, np.stack([words.starts, words.ends])).tolist()
     texts = []
     for row, (text, key) in enumerate(zip(batch.texts, batch.keys.tolist(), strict=True)):
-        rng, own, first, last = (
-            random.Random(key),
-            typical[numbers[row]],
-            *words.bounds[row : row + 2].tolist(),
-        )
+        rng, own = random.Random(key), typical[numbers[row]]
+        first, last = words.bounds[row : row + 2].tolist()
         is_long = last - first > _MOST_WORDS
         first = rng.randint(first, last - _MOST_WORDS) if is_long else first
         last = min(last, first + _MOST_WORDS)

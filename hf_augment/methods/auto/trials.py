@@ -52,9 +52,8 @@ def gather(examples: Examples, blend: Blend, sources: Mapping[str, Source], budg
     for mixture, outputs in zip(mixtures, mixed, strict=True):
         gains = 100 * (_merits(outputs, examples.classes) - _merits(plain, examples.classes))
         trials.append(Trial(mixture, float(gains.mean()), float(gains.std() / len(gains) ** 0.5)))
-    return Evidence(
-        *(float(np.mean(each.argmax(1) == examples.classes)) for each in (teacher, plain)), trials
-    )
+    accuracies = [float(np.mean(each.argmax(1) == examples.classes)) for each in (teacher, plain)]
+    return Evidence(accuracies[0], accuracies[1], trials)
 
 
 def _outputs(known: Examples, made: Sequence[Sequence[Sequence[str]]], unknown: Examples) -> Floats:

@@ -165,7 +165,7 @@ class LMGenerator(Taught):
     @functools.cached_property
     def _writer(self) -> LocalWriter | EndpointWriter:
         if self.endpoint:
-            return EndpointWriter(self.endpoint, self.model, self.api_key and self.api_key.value)
+            return EndpointWriter(self.endpoint, self.model, self.api_key.value if self.api_key else None)
         writer = LocalWriter(self.model, self.device, self.int8, vars(self).get("weights_"))
         if hasattr(self, "weights_"):
             require_same_model(writer.encoder.signature(), self.model_signature_, self.name)
