@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -89,7 +90,8 @@ class Job:
         self._reading = {name: options.pop(name) for name in ("encoding", "delimiter", "header_line")}
         self.pools = [Path(name) for name in options.get("pool") or ()]
         if self.pools:
-            texts = [text for path in self.pools for text in _pool_texts(path, options.get("column") or ())]
+            columns = [name for names in options.get("column") or () for name in names]
+            texts = [text for path in self.pools for text in self._pool_texts(path, columns)]
             options = {**options, "pool": (texts,)}
         self.augmenters: list[Augmenter] = build(list(dict.fromkeys(map(registry.find, methods))), options)
 
@@ -114,16 +116,26 @@ class Job:
         ):
             yield
 
+    def _pool_texts(self, path: Path, given: list[str]) -> list[str | None]:
+        """A text file's lines; else the column of ``--column``, or ``text``, or the only one with words."""
+        from hf_augment.cli.files import read_table
+        from hf_augment.cli.formats.decoding import read_text
+        from hf_augment.cli.table import ReadOptions, is_null, plain_name, values_of
 
-def _pool_texts(path: Path, given: Sequence[list[str]]) -> list[str | None]:
-    """The column that ``--column`` names, else ``text``."""
-    from hf_augment.cli.files import read_table
-    from hf_augment.cli.table import ReadOptions, is_null, plain_name, values_of
-
-    wanted = (*(name for names in given for name in names), "text")
-    columns = {
-        plain_name(name): cells for name, cells in read_table(path, ReadOptions(wanted)).columns.items()
-    }
-    if not (found := [name for name in map(plain_name, wanted) if name in columns]):
-        raise ValueError(f"--pool {path} has no column {wanted[0]!r}. Its columns are {list(columns)}.")
-    return [None if is_null(cell) else str(cell) for cell in values_of(columns[found[0]])]
+        if path.suffix.lower() == ".txt":
+            return [
+                line.strip()
+                for line in io.StringIO(read_text(path, self._reading["encoding"])[0], newline=None)
+            ]
+        table = read_table(path, ReadOptions((*given, "text"), **self._reading))
+        columns = {
+            plain_name(name): [None if is_null(cell) else str(cell) for cell in values_of(cells)]
+            for name, cells in table.columns.items()
+        }
+        named = [name for name in map(plain_name, (*given, "text")) if name in columns][:1]
+        found = named or [
+            name for name, cells in columns.items() if any(" " in (cell or "") for cell in cells)
+        ]
+        if len(found) != 1:
+            raise ValueError(f"--pool {path} has the columns {list(columns)}. Name the text with --column.")
+        return columns[found[0]]

@@ -55,6 +55,9 @@ def run(source: Path, output: Path, methods: tuple[str, ...], force: bool, **opt
 def _report(grown: Grown, rows_read: int, output: Path) -> None:
     for pair in grown.summary.pairs:
         click.echo("\n".join(pair.lines()) + "\n")
+    for used in grown.summary.recipes[-1]["augmenters"]:
+        if decision := used["provenance"].get("decision"):
+            click.echo("\n- ".join(decision))
     if grown.formulas:
         click.echo(f"Left out {grown.formulas:,} new rows that a spreadsheet would run as formulas.")
     rows = grown.summary.rows

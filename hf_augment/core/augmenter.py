@@ -143,7 +143,12 @@ class Augmenter(Configurable):
                 raise ValueError(f"{self.name} has nothing to learn from: the data has no text.")
             batch = batch.take(visible)
             batch.excluded = [exclude] if isinstance(exclude, str) else exclude
-            self.fit_batch(batch, np.unique(source.hashes))
+            before = dict(vars(self))
+            try:
+                self.fit_batch(batch, np.unique(source.hashes))
+            except BaseException:  # Half of a new fit must not pass for a whole one.
+                self.__dict__ = before
+                raise
         return self
 
     def fit_batch(self, batch: Batch, row_hashes: Ints) -> None:

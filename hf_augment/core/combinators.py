@@ -21,6 +21,7 @@ from hf_augment.text.splice import Edits
 
 # These describe the data, so there is one value for the whole tree, wherever it was set.
 _OF_THE_DATA = ("column", "output_column", "label_column", "language", "tags", "spans", "passthrough")
+CHILDREN = ("augmenter", "augmenters", "transforms")
 _GIVES = ("edits", "text", "new text")
 
 
@@ -68,6 +69,10 @@ class Combinator(Augmenter):
         if self.learns:
             super().fit_batch(batch, row_hashes)
 
+    @property
+    def original_share(self) -> float | None:
+        return max(child.original_share or 0 for child in self.children) or None
+
     def rows_seen(self) -> Ints:
         return np.unique(
             np.concatenate([super().rows_seen(), *(child.rows_seen() for child in self.children)])
@@ -82,6 +87,22 @@ class Combinator(Augmenter):
         ):
             for child, fitted in zip(self.children, other.children, strict=True):
                 child.adopt_state(fitted)
+
+    def saved_settings(self) -> dict[str, Any]:
+        """With each child that learns as it is now, since a fitted one may need less, such as no pool."""
+        current = {
+            id(given): own
+            for given, own in zip(self._given_children, self.children, strict=True)
+            if own.needs_fit
+        }
+
+        def fitted(value: Any) -> Any:
+            return (
+                list(map(fitted, value)) if isinstance(value, list | tuple) else current.get(id(value), value)
+            )
+
+        settings = super().saved_settings()
+        return {name: fitted(value) if name in CHILDREN else value for name, value in settings.items()}
 
     def saved_state(self) -> dict[str, Any]:
         return {**super().saved_state(), "children": [child.saved_state() for child in self.children]}

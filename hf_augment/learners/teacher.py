@@ -120,14 +120,11 @@ class Teacher(Learner):
             raise ValueError(
                 f"{self.name} classifies single texts. Use Embeddings() for pairs, scores or lists."
             )
-        distinct = list(dict(zip(lesson.rows, lesson.task.decide(lesson.targets), strict=True)).items())[
-            :MOST_ROWS
-        ]
+        known = dict(zip(lesson.rows, lesson.task.decide(lesson.targets), strict=True))
+        texts, classes = [text for (text,) in known], np.array(list(known.values()))
         names = [label if isinstance(label, str) else None for label in lesson.task.classes]
-        topics = topics_of(lesson.task.classes, names, self.descriptions)
-        examples = self.examples(
-            [text for (text,), _ in distinct], np.array([number for _, number in distinct]), topics
-        )
+        topics, kept = topics_of(lesson.task.classes, names, self.descriptions), within_limit(classes)
+        examples = self.examples([texts[at] for at in kept], classes[kept], topics)
         judge = Judge.fit(examples, best_blend(examples))
         return lambda rows: softmax(_SHARPNESS * self.scores(judge, [text for (text,) in rows]), axis=1)
 
@@ -153,6 +150,13 @@ class Teacher(Learner):
     @functools.cached_property
     def embedder(self) -> Embedder:
         return Embedder(self.model, self.device)
+
+
+def within_limit(classes: Ints) -> Ints:
+    """The rows to learn from. Every class keeps its first, and the largest lose their last."""
+    order, ranks = np.argsort(classes, kind="stable"), np.empty(len(classes), np.int64)
+    ranks[order] = np.arange(len(classes)) - np.searchsorted(classes[order], classes[order])
+    return np.sort(np.argsort(ranks, kind="stable")[:MOST_ROWS])
 
 
 def cross_validated(examples: Examples, blend: Blend) -> Floats:
@@ -182,8 +186,6 @@ def margins(scores: Floats) -> Floats:
     >>> margins(np.array([[3.0, 1.0, 0.0]]))
     array([[ 2., -2., -3.]])
     """
-    if scores.shape[1] == 1:
-        return np.ones_like(scores)
     second, first = np.sort(scores, 1)[:, -2:].T[:, :, None]
     leads: Floats = scores - np.where(scores == first, second, first)
     return leads
@@ -199,17 +201,24 @@ def check_descriptions(descriptions: Any) -> dict[Any, str]:
 
 
 def topics_of(
-    labels: Sequence[Any], names: Sequence[str | None], descriptions: Mapping[Any, str]
+    labels: Sequence[Any],
+    names: Sequence[str | None],
+    descriptions: Mapping[Any, str],
+    absent: Sequence[str] = (),
 ) -> list[str | None]:
     """For each class its description, else its name if that has a word in it, as "LABEL_0" has not."""
     given = {str(label): text for label, text in descriptions.items()}
-    if unknown := given.keys() - {*map(str, labels), *names}:
+    if unknown := given.keys() - {*map(str, labels), *names, *absent}:
         raise ValueError(f"descriptions= has {min(unknown)!r}, which is not a label of these rows.")
     topics = []
     for label, name in zip(labels, names, strict=True):
         spaced = (name or "").replace("_", " ")
         words = {word for word in WORD.findall(spaced.lower()) if not word.isdecimal()} - {"label", "class"}
         topics.append(given.get(name or "") or given.get(str(label)) or (spaced if words else None))
+    if given and None in topics:
+        raise ValueError(
+            f"descriptions= says nothing of the label {labels[topics.index(None)]!r}. Describe each."
+        )
     return topics
 
 

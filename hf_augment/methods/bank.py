@@ -35,10 +35,11 @@ class Bank:
 
     @classmethod
     def of(cls, texts: list[list[str]], examples: Examples) -> Bank:
-        """No class gets more texts than the middle one has."""
-        hashes, most = hash_texts(Texts.of(examples.texts)), max(1, round(np.median(list(map(len, texts)))))
+        """No class gets more texts than the middle one of those that have enough for their rows."""
+        hashes = hash_texts(Texts.of(examples.texts))
         owners = [np.unique(hashes[examples.classes == number]) for number in range(len(texts))]
-        return cls([own[:most] for own in texts], owners)
+        enough = [len(own) for own, rows in zip(texts, owners, strict=True) if len(own) >= len(rows)]
+        return cls([own[: round(np.median(enough)) if enough else None] for own in texts], owners)
 
     def __len__(self) -> int:
         return sum(map(len, self.texts))

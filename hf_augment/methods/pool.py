@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator
 from itertools import compress
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 from hf_augment.core import settings as check
 from hf_augment.core.batch import Batch, Named
 from hf_augment.core.columns import Kind, kind_of_feature
+from hf_augment.core.rows import is_dataset
 from hf_augment.learners.teacher import Blend, Examples, best_blend
 from hf_augment.methods.bank import Bank, confident, self_trained
 from hf_augment.methods.taught import Taught
@@ -19,6 +21,8 @@ from hf_augment.text.hashing import hash_texts
 from hf_augment.text.kernel import Ints
 from hf_augment.text.plain import wording_hashes
 from hf_augment.text.texts import Texts
+
+logger = logging.getLogger(__name__)
 
 ROUNDS, SHARE, PER_CLASS = 2, 0.7, 1000
 _ROWS_AT_ONCE = 4000
@@ -63,11 +67,13 @@ class Pooled(Taught):
             if np.median(list(map(len, found))) >= per_class:
                 break
         if judge is None:
+            remedy = " A saved augmenter keeps no pool: to fit it again, call with_settings(pool=...)."
             raise ValueError(
-                "pool= has no text that is not blank, a training row or excluded. A saved augmenter keeps no "
-                "pool: to fit it again, call with_settings(pool=...)."
+                "pool= has no text that is not blank, a labelled row or excluded." + remedy * (not self.pool)
             )
         bank = Bank.of(found, examples)
+        if empty := [self.classes_.shown(number) for number, own in enumerate(bank.texts) if not own]:
+            logger.warning("The pool has no text for the classes %.200r, so they get no rows from it.", empty)
         used = [*first, *(text for own in bank.texts for text in own)]
         self.pool_hashes_ = np.unique(hash_texts(Texts.of(used)))
         return bank, first
@@ -136,8 +142,9 @@ def _as_dataset(pool: Any, columns: tuple[str, ...]) -> Any:
 
     if not isinstance(pool, Dataset):
         try:
-            if isinstance(pool, str | bytes | dict) or hasattr(pool, "columns"):
+            if isinstance(pool, str | bytes | dict) or hasattr(pool, "columns") or is_dataset(pool):
                 raise TypeError
+            pool = sorted(pool, key=repr) if isinstance(pool, set | frozenset) else pool
             return Dataset(pa.table({"text": pa.array(list(pool), pa.large_string(), from_pandas=True)}))
         except (TypeError, pa.ArrowException):
             raise TypeError(f"pool= takes a list of texts or one Dataset, not {pool!r:.80}.") from None

@@ -11,14 +11,15 @@ import numpy as np
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.batch import Batch
 from hf_augment.core.classes import KnownClasses
+from hf_augment.core.labels import is_missing
 from hf_augment.learners.teacher import (
-    MOST_ROWS,
     Examples,
     Judge,
     Teacher,
     default_teacher,
     margins,
     topics_of,
+    within_limit,
 )
 from hf_augment.models.identity import ModelSource, files_identity, require_same_model
 from hf_augment.text.kernel import Floats, Ints
@@ -60,17 +61,16 @@ class Taught(Augmenter):
         self.classes_ = KnownClasses.of(originals, self.name)
         unnamed: Sequence[str | None] = [None] * len(self.classes_)
         names = self.classes_.names or unnamed
-        self.topics_ = topics_of(self.classes_.labels, names, self.descriptions)
-        self.wordings_ = np.unique(wording_hashes(batch.texts))
+        self.topics_ = topics_of(self.classes_.labels, names, self.descriptions, batch.class_names or ())
+        labelled = np.flatnonzero([not is_missing(label) for label in batch.labels])
+        self.wordings_ = np.unique(wording_hashes(batch.texts.take(labelled)))
         texts, numbers = self.classes_.examples(originals, self.name)
-        # Every class keeps its first rows, and the largest lose their last.
-        ranks = np.zeros(len(numbers), np.int64)
-        for number in range(len(self.classes_)):
-            ranks[numbers == number] = np.arange((numbers == number).sum())
-        kept = np.sort(np.argsort(ranks, kind="stable")[:MOST_ROWS])
+        kept = within_limit(numbers)
         return [texts[at] for at in kept], numbers[kept]
 
     def embedded(self, texts: Sequence[str], numbers: Ints) -> Examples:
+        if len(self.classes_) < 2:
+            raise ValueError(f"{self.name}'s teacher needs two classes or more, to tell what belongs to one.")
         self.signature_ = self.learner.embedder.embed(_PROBE)
         return self.learner.examples(texts, numbers, self.topics_)
 
@@ -88,5 +88,5 @@ class Taught(Augmenter):
     def learner(self) -> Teacher:
         learner = Teacher(self.teacher, device=self.device)
         if hasattr(self, "signature_"):
-            require_same_model(learner.embedder.embed(_PROBE), self.signature_, self.name)
+            require_same_model(learner.embedder.embed(_PROBE), self.signature_, self.name, "teacher")
         return learner

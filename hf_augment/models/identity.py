@@ -56,11 +56,11 @@ def files_identity(model: ModelSource) -> str | None:
     return model_identity(model) if is_named(model) else None
 
 
-def require_same_model(signature: Any, fitted_with: Any, method: str) -> None:
+def require_same_model(signature: Any, fitted_with: Any, method: str, setting: str = "model") -> None:
     """The signatures may differ by rounding, as half precision makes them."""
     is_alike = signature.shape == fitted_with.shape
     if not (is_alike and np.linalg.norm(signature - fitted_with) <= _ROUNDING * np.linalg.norm(fitted_with)):
-        raise ValueError(f"model= is not the model that this {method} was fitted with. Fit it again.")
+        raise ValueError(f"{setting}= is not the model that this {method} was fitted with. Fit it again.")
 
 
 def _folder_identity(folder: Path) -> str:

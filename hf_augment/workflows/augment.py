@@ -14,6 +14,7 @@ from hf_augment.core import settings as check
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.columns import Layout
 from hf_augment.core.keys import row_keys, uniform
+from hf_augment.core.labels import is_missing
 from hf_augment.core.rows import ArrowTable
 from hf_augment.text.kernel import Floats, Ints
 from hf_augment.version import __version__
@@ -21,6 +22,7 @@ from hf_augment.workflows import provenance
 from hf_augment.workflows.copies import ORIGIN, CopyMaker
 from hf_augment.workflows.prepare import checked, language_of, prepared, shared_layout, training_split
 from hf_augment.workflows.quotas import Classes, even_quotas
+from hf_augment.workflows.reading import labels_of
 from hf_augment.workflows.recipe import describe, with_recipe
 from hf_augment.workflows.vector_copies import VectorCopyMaker, embedded, only_vector_augmenter
 
@@ -68,8 +70,8 @@ def augment(
         raise ValueError("augment needs at least one augmenter.")
     if isinstance(n, bool) or not (n == 0 or check.positive("n", n) <= MOST_COPIES):
         raise ValueError(f"n= must be a number from 0 to {MOST_COPIES}, not {n!r}.")
-    if original_share is not None and not 0 < check.fraction("original_share", original_share) <= 0.99:
-        raise ValueError(f"original_share= must be above 0 and at most 0.99, not {original_share!r}.")
+    if original_share is not None and not 0 <= check.fraction("original_share", original_share) <= 0.99:
+        raise ValueError(f"original_share= must be from 0 to 0.99, not {original_share!r}.")
     request = _Request(n, check.switch("balance", balance), original_share, num_proc)
     if isinstance(data, Dataset):
         return _grow(data, listed, request)
@@ -114,13 +116,13 @@ def _grow(data: Dataset, augmenters: list[Augmenter], request: _Request) -> Data
             original_share=max((each.original_share or 0 for each in ready), default=0) or None
         )
     copies, asked = _make_copies(
-        originals, ready, request, layout, hashes[numbered], np.unique(hashes), present
+        originals, ready, request, layout, hashes[numbered], _taken(given, ready, layout, hashes), present
     )
     made_from, made_by = np.divmod(provenance.column(copies, ORIGIN).to_numpy(), len(ready))
     if asked > len(copies):
         logger.warning(
-            "augment made %d of the %d new rows asked for. The other %d were dropped: their sources had "
-            "nothing more to edit, or they repeated another row.",
+            "augment made %d of the %d new rows asked for. The other %d were dropped: the method had "
+            "nothing more for their sources, or they repeated another row.",
             len(copies),
             asked,
             asked - len(copies),
@@ -216,6 +218,13 @@ def _make_copies(
         if (quotas == made).all():
             break
     return copies, max(asked, len(copies))
+
+
+def _taken(data: Dataset, augmenters: list[Augmenter], layout: Layout, hashes: Ints) -> Ints:
+    """The texts that no new row may have. A row with no label may be given one, from a pool."""
+    if all(augmenter.gives == "new text" for augmenter in augmenters):
+        hashes = hashes[[not is_missing(label) for label in labels_of(data, layout)]]
+    return np.union1d(hashes, [0])
 
 
 def _widened(split: Dataset, layout: Layout, augmenters: list[Augmenter]) -> Dataset:

@@ -26,7 +26,7 @@ class CopyMaker:
         quotas: The copies wanted of each source row.
         first_copies: The copy number at which each starts.
         first_turns: The augmenter with which each starts; from there they take turns.
-        known: The sorted hashes of the texts that the dataset has already.
+        known: The sorted hashes of the texts that the dataset has already, and of a blank one.
     """
 
     def __init__(
@@ -48,7 +48,7 @@ class CopyMaker:
         sources = [augmenter.read(ArrowTable(table)) for augmenter in self._augmenters]
         wanted = self._quotas[at].copy()
         failures = np.zeros(len(at), np.int64)
-        siblings: set[tuple[int, int]] = set()
+        siblings = set(enumerate(sources[0].hashes.tolist()))
         parts = [self._rows(table[:0], {}, [], at[:0])]
         attempt = 0
         while (is_waiting := (wanted > 0) & (failures < PATIENCE * len(sources))).any():
@@ -81,7 +81,7 @@ class CopyMaker:
         candidates = list(zip(rows.tolist(), hashes.tolist(), strict=True))
         is_unseen = np.array([candidate not in siblings for candidate in candidates], bool)
         siblings.update(candidates)
-        return is_unseen & (self._known[nearest] != hashes) & (hashes != 0)
+        return is_unseen & (self._known[nearest] != hashes)
 
     @staticmethod
     def _rows(table: pa.Table, changes: dict[str, list[Any]], methods: list[Any], origins: Ints) -> pa.Table:

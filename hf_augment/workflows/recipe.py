@@ -84,7 +84,7 @@ def _code(name: str, value: Any, imports: set[str], withheld: list[str]) -> str:
         return "..."
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{key!r}: {inner(item)}" for key, item in value.items()) + "}"
-    return f"[{', '.join(map(code_of, value))}]" if isinstance(value, list | tuple) else repr(_plain(value))
+    return f"[{', '.join(map(inner, value))}]" if isinstance(value, list | tuple) else repr(_plain(value))
 
 
 def _is_withheld(name: str, value: Any) -> bool:

@@ -1,11 +1,12 @@
 import logging
 import random
 
+import datasets
 import numpy as np
 import pytest
 from datasets import Dataset, DatasetDict
 
-from hf_augment import AutoAugmenter, Batch, augment, compare
+from hf_augment import AutoAugmenter, Batch, OneOf, augment, compare
 from hf_augment.methods.auto.class_words import with_class_words
 from hf_augment.methods.auto.decision import POOL, WORDS, WRITTEN, decide
 from hf_augment.methods.auto.trials import Evidence, Trial
@@ -48,7 +49,7 @@ def test_it_adds_nothing_when_the_labels_have_nothing_to_do_with_the_texts(caplo
     )
     with caplog.at_level(logging.WARNING):
         assert len(augment(noise, AutoAugmenter(UNLABELLED, teacher=knowing), n=4)) == 40
-    assert "adds nothing" in caplog.text and "no better than guessing" in caplog.text
+    assert "adds nothing" in caplog.text and "not shown to beat guessing" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -94,6 +95,18 @@ def test_compare_gives_the_originals_the_share_that_it_recommends():
     assert 0.1 <= min(shares) < 0.5
 
 
+def test_augment_alone_shows_the_decision_and_uneven_classes_do_not_pass_for_guessing(capsys):
+    datasets.enable_progress_bars()
+    uneven = labelled(80).select([*range(0, 80, 2), 1, 3, 5, 7])
+    grown = augment(uneven, OneOf([AutoAugmenter(UNLABELLED, teacher=knowing)]), original_share=0)
+    assert "AutoAugmenter adds 100% pool" in capsys.readouterr().err
+    assert "the teacher is right on" in grown.info.description and len(grown) == 88
+
+
+def test_with_no_source_it_says_what_to_give_it():
+    assert "Give it pool=" in str(AutoAugmenter(teacher=knowing, language="de").fit(TRAIN).decision)
+
+
 def test_too_few_rows_are_refused():
-    with pytest.raises(ValueError, match="two classes or more"):
+    with pytest.raises(ValueError, match="a class with 3 texts"):
         AutoAugmenter(teacher=knowing).fit(labelled(4))

@@ -127,12 +127,40 @@ def test_what_each_mode_asks(settings, labels, shown, hidden):
 
 @pytest.mark.parametrize(
     "answer",
-    [("the soup was", "length"), "Sure! Here is one: the soup", labelled(6)[2]["text"].upper(), "", None],
+    [
+        ("the soup was", "length"),
+        "Sure! Here is one: the soup",
+        "Here's another one: the soup",
+        "Okay, here it is: the soup",
+        labelled(6)[2]["text"].upper(),
+        "",
+        None,
+    ],
 )
 def test_cut_off_texts_echoes_and_training_rows_are_not_kept(answer):
     with endpoint(lambda request: answer) as (url, requests):
         assert remote(url).fit(labelled(6))(row := labelled(6)[0]) == row
     assert len(requests) == 3
+
+
+def test_a_long_row_is_paraphrased_to_its_end():
+    text = "The soup was cold.  " * 30 + "\nThe bread was cold."
+    with endpoint(
+        lambda request: request["messages"][0]["content"].split("\n")[0].replace("cold", "cool")
+    ) as (url, _):
+        generator = remote(url, mode="paraphrase").fit(labelled(6))
+        assert generator({"text": text, "label": "food"})["text"] == text.replace("cold", "cool")
+
+
+def test_an_endpoint_is_asked_nothing_twice_and_may_refuse_a_row_but_not_cut_off_all():
+    with endpoint(lambda request: any_class(request) if request["seed"] % 3 else 400) as (url, requests):
+        assert len(augment(labelled(12), remote(url), n=2, balance=True)) == 24
+    assert len({request["seed"] for request in requests}) == len(requests)
+    with (
+        endpoint(lambda request: ("the", "length")) as (url, _),
+        pytest.raises(ValueError, match="max_new_tokens="),
+    ):
+        augment(labelled(12), remote(url))
 
 
 def test_the_key_reaches_the_endpoint_and_nothing_else(tmp_path, caplog):

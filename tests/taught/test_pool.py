@@ -70,15 +70,37 @@ def test_compare_keeps_held_out_texts_out_of_the_pool_and_from_the_teacher():
         compare(DatasetDict(train=TRAIN, test=test), retriever([*POOL, *test["text"]]).fit(TRAIN))
 
 
-def test_a_card_counts_the_pool_and_a_saved_one_keeps_only_what_it_chose(tmp_path):
-    fitted = PoolRetriever(POOL, teacher=encoder_folder(), per_class=3).fit(TRAIN)
+@pytest.mark.parametrize("wrap", [lambda inner: inner, lambda inner: OneOf([OneOf([inner])])])
+def test_a_card_withholds_the_pool_and_a_saved_one_keeps_only_what_it_chose(tmp_path, wrap):
+    fitted = wrap(PoolRetriever(POOL, teacher=encoder_folder(), per_class=3)).fit(TRAIN)
     recipe = augment(TRAIN, fitted).info.description
-    assert "<300 entries>" in recipe and not any(text in recipe for text in POOL)
+    assert (
+        '"withheld": ["pool"' in recipe
+        and "import PoolRetriever" in recipe
+        and not any(text in recipe for text in POOL)
+    )
     fitted.save_pretrained(tmp_path)
     stored = "".join(file.read_text(errors="replace") for file in tmp_path.iterdir())
     assert sum(text in stored for text in set(POOL)) == 6
+    loaded = Augmenter.from_pretrained(tmp_path)
     with pytest.raises(ValueError, match=r"with_settings\(pool="):
-        Augmenter.from_pretrained(tmp_path).fit(TRAIN)
+        loaded.fit(TRAIN.map(lambda row: {"label": row["label"].upper()}))
+    assert loaded(TRAIN[:]) == fitted(TRAIN[:]) and np.array_equal(loaded.rows_seen(), fitted.rows_seen())
+
+
+def test_a_datasets_own_unlabelled_rows_can_be_the_pool():
+    data = Dataset.from_dict(
+        {"text": [*TRAIN["text"], *POOL], "label": [*TRAIN["label"], *[None] * len(POOL)]}
+    )
+    new = augment(data, retriever(), n=4).to_list()[len(data) :]
+    assert len(new) == 40 and all(true_label(row["text"]) == row["label"] for row in new)
+
+
+def test_a_pool_that_lacks_a_class_still_serves_the_others_and_one_class_is_refused(caplog):
+    assert [len(own) > 50 for own in retriever(POOL[::2]).fit(TRAIN).bank_.texts] == [True, False]
+    assert "no text for the classes ['travel']" in caplog.text
+    with pytest.raises(ValueError, match="two classes or more"):
+        retriever().fit(TRAIN.select(range(0, 10, 2)))
 
 
 @pytest.mark.parametrize(
@@ -89,18 +111,14 @@ def test_what_is_no_pool_is_refused(pool):
         PoolRetriever(pool)
 
 
-def test_the_command_line_reads_the_pool_from_a_file(tmp_path):
+@pytest.mark.parametrize(
+    ("name", "header", "line"),
+    [("pool.csv", "id;Text\n", "7;{}\n"), ("pool.csv", "id,review\n", "7,{}\n"), ("pool.txt", "", "{}\r\n")],
+)
+def test_the_command_line_reads_the_pool_from_a_file(tmp_path, name, header, line):
     TRAIN.to_json(tmp_path / "in.jsonl")
-    (tmp_path / "pool.csv").write_text(
-        "id;Text\n" + "".join(f"{at};{text}\n" for at, text in enumerate(POOL))
-    )
-    files = [
-        str(tmp_path / "in.jsonl"),
-        "-o",
-        str(tmp_path / "out.jsonl"),
-        "--pool",
-        str(tmp_path / "pool.csv"),
-    ]
+    (tmp_path / name).write_bytes((header + "".join(map(line.format, POOL))).encode("utf-8-sig"))
+    files = [str(tmp_path / "in.jsonl"), "-o", str(tmp_path / "out.jsonl"), "--pool", str(tmp_path / name)]
     main(["run", *files, "--method", "pool-retriever", "--teacher", str(encoder_folder())])
     rows = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
     assert Counter(row["text"] in POOL for row in rows[10:]) == {True: 10}

@@ -14,6 +14,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 
 from hf_augment.core.augmenter import Augmenter
+from hf_augment.core.combinators import CHILDREN
 from hf_augment.core.configurable import Configurable
 from hf_augment.core.saving.classes import own_class
 from hf_augment.core.saving.folder import Saved, damaged
@@ -51,7 +52,7 @@ class _Reader:
         if "state" in manifest:
             augmenter.restore_state(self._decoded(json.loads(part(manifest["state"]).read_bytes())))
             # A model may have moved. That it is the same one is checked when it is first used.
-            shaping = {*augmenter.fit_settings, "augmenter", "augmenters"} - {"model"}
+            shaping = {*augmenter.fit_settings, *CHILDREN} - {"model", "teacher"}
             if augmenter.is_ready and (changed := sorted(shaping & self._changes.keys())):
                 raise ValueError(
                     f"What this {augmenter.name} has learned depends on {changed[0]}=. To change that, "

@@ -56,7 +56,7 @@ class _Writer:
             value = value.item()
         if is_local(setting, value):
             return self._local(Path(value).expanduser().resolve(), setting)
-        if setting.endswith("model") and is_named(value) and os.path.isabs(value):
+        if setting.endswith(("model", "teacher")) and is_named(value) and os.path.isabs(value):
             raise FileNotFoundError(f"{self._name} cannot be saved: its model's folder {value} is gone.")
         if isinstance(value, float) and not math.isfinite(value):
             return {"$float": str(value)}
@@ -116,7 +116,7 @@ class _Writer:
         if self._for_others:
             raise ValueError(
                 f"{self._name} cannot be shared: {setting}= names a folder on this machine. Push that model, "
-                "save this augmenter, and load it with from_pretrained(folder, model=that_name)."
+                f"save this augmenter, and load it with from_pretrained(folder, {setting}=that_name)."
             )
         return str(folder)
 

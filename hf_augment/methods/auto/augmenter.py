@@ -21,7 +21,7 @@ from hf_augment.methods.auto.decision import POOL, WORDS, WRITTEN, Decision, dec
 from hf_augment.methods.bank import Bank, confident
 from hf_augment.methods.lm_generator import LMGenerator
 from hf_augment.models.identity import ModelSource, files_identity
-from hf_augment.models.training import progress
+from hf_augment.models.training import announce, progress
 from hf_augment.text.hashing import hash_texts
 from hf_augment.text.kernel import Ints
 from hf_augment.text.plain import wording_hashes
@@ -52,7 +52,7 @@ class AutoAugmenter(pooling.Pooled):
         pool: Unlabelled texts, as a list or a Dataset. With them no language model is run.
         model: The language model. None leaves it out.
         trials: The most mixtures of sources to cross-validate.
-        tokens: The most that the language model may write, which is most of the time to fit.
+        tokens: The most that the language model may write, but for 3 texts a class. It sets the time to fit.
     """
 
     fit_settings = ("pool", "model", "trials", "tokens", "teacher", "descriptions")
@@ -85,9 +85,9 @@ class AutoAugmenter(pooling.Pooled):
 
     def learn(self, batch: Batch) -> None:
         examples = self.embedded(*self.read_classes(batch))
-        if len(self.classes_) < 2 or np.bincount(examples.classes).max() < trials.FOLDS:
+        if np.bincount(examples.classes).max() < trials.FOLDS:
             raise ValueError(
-                f"{self.name} needs two classes or more, and {trials.FOLDS} texts in one of them."
+                f"{self.name} needs a class with {trials.FOLDS} texts or more, to test its sources."
             )
         blend, sources, self.banks_ = best_blend(examples), {}, {}
         self.judge_ = Judge.fit(examples, blend)
@@ -107,9 +107,15 @@ class AutoAugmenter(pooling.Pooled):
         if self.language == "en" and (vocabulary := Vocabulary(self.learner.embedder, self.protection)).words:
             self.typical_ = vocabulary.by_class(self.judge_)
             sources[WORDS] = lambda fold, known, judge: self._tried_words(known, vocabulary.by_class(judge))
+        sources = {
+            name: source for name, source in sources.items() if name == WORDS or len(self.banks_[name])
+        }
         self.decision_ = decide(trials.gather(tried, blend, sources, self.trials), tried.classes)
         self.banks_ = {name: bank for name, bank in self.banks_.items() if name in self.decision_.weights}
-        logger.log(logging.INFO if self.decision_.weights else logging.WARNING, "%s", self.decision_)
+        if self.decision_.weights:
+            announce(str(self.decision_))
+        else:
+            logger.warning("%s", self.decision_)
 
     def rewrite(self, batch: Batch) -> Named:
         numbers, weights = self.classes_.numbers(batch, self.name), self.decision_.weights
@@ -124,7 +130,7 @@ class AutoAugmenter(pooling.Pooled):
         return Named(list(texts), list(methods))
 
     def provenance(self) -> dict[str, Any]:
-        chosen = {"mixture": dict(self.decision_.weights)} if self.is_ready else {}
+        chosen = {"decision": str(self.decision_).split("\n- ")} if self.is_ready else {}
         return {**super().provenance(), **chosen}
 
     def external_state(self) -> Any:
@@ -138,7 +144,6 @@ class AutoAugmenter(pooling.Pooled):
 
     def _written(self, examples: Examples) -> list[list[str]]:
         """For each fold, what the model writes when it is shown that fold's rows alone."""
-        topics = {number: topic for number, topic in enumerate(self.topics_) if topic}
         folds, written = examples.folds(trials.FOLDS), []
         with progress(len(folds), "Writing new texts", "part") as bar:
             for fold, (_, rows) in enumerate(folds):
@@ -147,7 +152,9 @@ class AutoAugmenter(pooling.Pooled):
                     self.model,
                     examples=_EXAMPLES,
                     check_class=False,
-                    descriptions={number: topics[number] for number in present if number in topics},
+                    descriptions=None
+                    if None in self.topics_
+                    else {number: self.topics_[number] for number in present},
                     device=self.device,
                     seed=self.seed,
                 ).fit({"text": shown.texts, "label": shown.classes.tolist()})

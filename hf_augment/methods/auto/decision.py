@@ -47,13 +47,19 @@ def decide(evidence: Evidence, classes: np.ndarray) -> Decision:
             for each in trials
         ),
     ]
-    guessing = np.bincount(classes).max() / len(classes)
-    if binom.sf(round(teacher * len(classes)) - 1, len(classes), guessing) > _CHANCE_LEVEL:
+    if not trials:
         return Decision(
-            {}, None, [*reasons, "The teacher is no better than guessing, so its labels would mislead."]
+            {}, None, ["It has no source of new rows. Give it pool=, or a model= that writes them."]
+        )
+    # Each class counts alike, so uneven classes say as much as this many rows in even ones.
+    sizes = np.unique(classes, return_counts=True)[1]
+    rows = round(len(sizes) ** 2 / (1 / sizes).sum())
+    if binom.sf(round(teacher * rows) - 1, rows, 1 / len(sizes)) > _CHANCE_LEVEL:
+        return Decision(
+            {}, None, [*reasons, "The teacher is not shown to beat guessing, so it could mislead."]
         )
     strengths = [trial.gain / max(trial.error, _SMALLEST_ERROR) for trial in trials]
-    if max(strengths, default=-math.inf) <= (-1 if teacher > plain else 0):
+    if max(strengths) <= (-1 if teacher > plain else 0):
         return Decision({}, None, [*reasons, "No source shows a gain."])
     weights = dict.fromkeys(_PRIORS, 0.0)
     for trial, strength in zip(trials, strengths, strict=True):

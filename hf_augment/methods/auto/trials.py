@@ -52,8 +52,13 @@ def gather(examples: Examples, blend: Blend, sources: Mapping[str, Source], budg
     for mixture, outputs in zip(mixtures, mixed, strict=True):
         gains = 100 * (_merits(outputs, examples.classes) - _merits(plain, examples.classes))
         trials.append(Trial(mixture, float(gains.mean()), float(gains.std() / len(gains) ** 0.5)))
-    accuracies = [float(np.mean(each.argmax(1) == examples.classes)) for each in (teacher, plain)]
+    accuracies = [_balanced_accuracy(each, examples.classes) for each in (teacher, plain)]
     return Evidence(accuracies[0], accuracies[1], trials)
+
+
+def _balanced_accuracy(outputs: Floats, classes: Ints) -> float:
+    is_right = outputs.argmax(1) == classes
+    return float(np.mean([is_right[classes == number].mean() for number in np.unique(classes)]))
 
 
 def _outputs(known: Examples, made: Sequence[Sequence[Sequence[str]]], unknown: Examples) -> Floats:

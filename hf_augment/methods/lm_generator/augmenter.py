@@ -13,7 +13,7 @@ from hf_augment.core import settings as check
 from hf_augment.core.batch import Batch
 from hf_augment.core.classes import UNLABELLED
 from hf_augment.core.configurable import Secret
-from hf_augment.core.keys import derive
+from hf_augment.core.keys import derive, item_keys
 from hf_augment.learners.teacher import Judge, best_blend
 from hf_augment.methods.lm_generator import prompts
 from hf_augment.methods.taught import Taught
@@ -25,6 +25,7 @@ from hf_augment.models.training import Schedule, updates_for
 from hf_augment.text import flags
 from hf_augment.text.kernel import Ints
 from hf_augment.text.plain import wording_hashes
+from hf_augment.text.sentences import sentence_spans
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 MODES = ("examples", "tuned", "paraphrase", "keywords")
@@ -102,6 +103,7 @@ class LMGenerator(Taught):
     def learn(self, batch: Batch) -> None:
         texts, numbers = self.read_classes(batch)
         lines = list(map(prompts.one_line, texts))
+        self.wordings_ = np.union1d(self.wordings_, wording_hashes(lines))
         vars(self).pop("_writer", None)
         vars(self).pop("weights_", None)
         self.length_ = round(1.5 * np.percentile(list(map(self._writer.count, lines)), 90)) + 8
@@ -141,8 +143,14 @@ class LMGenerator(Taught):
     def drafts(self, batch: Batch, numbers: Ints) -> dict[int, str]:
         """By the row's place, each finished text that repeats neither a training row nor the prompt."""
         sampling = Sampling(self.temperature, self.top_k, self.max_new_tokens or self.length_)
-        answers = self._writer.write(self._prompts(batch, numbers.tolist()), batch.keys.tolist(), sampling)
-        drafts = {at: text for at, text in enumerate(map(prompts.cleaned, answers)) if text}
+        if self.mode == "paraphrase":
+            answers = self._paraphrases(batch, sampling)
+        else:
+            written = self._writer.write(
+                self._prompts(batch, numbers.tolist()), batch.keys.tolist(), sampling
+            )
+            answers = list(map(prompts.cleaned, written))
+        drafts = {at: text for at, text in enumerate(answers) if text}
         hashes, sources = wording_hashes(drafts.values()), wording_hashes(batch.texts)[list(drafts)]
         known = np.concatenate([self.wordings_, wording_hashes([*prompts.DEMONSTRATIONS, ""])])
         is_new = ~np.isin(hashes, known) & (hashes != sources)
@@ -176,17 +184,28 @@ class LMGenerator(Taught):
         dealt, size = random.Random(self.seed).sample(lines, len(lines)), min(self.examples, len(lines))
         count = min(_PROMPTS_FOR_A_CLASS, -(-len(lines) // size))
         sets = [[dealt[(turn * size + at) % len(dealt)] for at in range(size)] for turn in range(count)]
-        self.wordings_ = np.union1d(self.wordings_, wording_hashes(line for own in sets for line in own))
         return sets
 
     def _class_prompt(self, number: int) -> Prompt:
         return prompts.from_class(self.topics_[number] or self.classes_.shown(number))
 
+    def _paraphrases(self, batch: Batch, sampling: Sampling) -> list[str | None]:
+        """A long row goes sentence by sentence, and a sentence that fails stays as it is."""
+        texts, pieces = list(batch.texts), []
+        for row, text in enumerate(texts):
+            is_long = len(text) > prompts.SHOWN
+            spans = sentence_spans(text, self.language, prompts.SHOWN) if is_long else [(0, len(text))]
+            pieces += [(row, *span) for span in spans]
+        asked = [prompts.to_paraphrase(prompts.one_line(texts[row][start:end])) for row, start, end in pieces]
+        keys = item_keys(np.array([row for row, _, _ in pieces], np.int64), batch.keys).tolist()
+        answers = map(prompts.cleaned, self._writer.write(asked, keys, sampling))
+        for (row, start, end), answer in reversed(list(zip(pieces, answers, strict=True))):
+            texts[row] = texts[row][:start] + (answer or texts[row][start:end]) + texts[row][end:]
+        return list(texts)
+
     def _prompts(self, batch: Batch, numbers: list[int]) -> Sequence[Prompt]:
         if self.mode == "tuned":
             return list(map(self._class_prompt, numbers))
-        if self.mode == "paraphrase":
-            return [prompts.to_paraphrase(prompts.one_line(text)) for text in batch.texts]
         if self.mode == "examples":
             sets = (
                 self.examples_[number][key % len(self.examples_[number])]

@@ -11,9 +11,11 @@ from hf_augment.models.generation.protocol import Prompt
 SHOWN = 400
 _ONLY = "Answer with that text alone, on one line."
 _SENTENCE_END = re.compile(r".*[.!?。！？](?=\s|$)", re.DOTALL)
-_MARKER = re.compile(r"^(?:[-*•]\s+|\d+[.)]\s+|(?:new )?(?:text|example|paraphrase):\s*)+", re.IGNORECASE)
+_MARKER = re.compile(
+    r"^(?:[-*•]\s+|\d\d?[.)]\s+|(?:new )?(?:text|example|paraphrase|output):\s*)+", re.IGNORECASE
+)
 _ECHO = re.compile(
-    r"(?:here (?:is|are|'s)|sure\b|certainly\b).{0,80}:"
+    r"(?:here(?:['’]s| is| are)|(?:sure|certainly|okay|of course)[,!]).{0,80}:"
     r"|.*\b(?:text|paraphrase|key words|examples?):|.*that text alone",
     re.IGNORECASE,
 )

@@ -11,10 +11,9 @@ from typing import Any
 from hf_augment.models.batching import run_in_batches
 from hf_augment.models.cache import per_process
 from hf_augment.models.encoder import CAUSAL_LM, SEQ2SEQ, Encoder
-from hf_augment.models.generation.protocol import Prompt, Sampling
+from hf_augment.models.generation.protocol import Prompt, Sampling, write_once
 from hf_augment.models.identity import ModelSource
 from hf_augment.models.loading import Checkpoint
-from hf_augment.models.memo import remembered
 from hf_augment.models.training import Schedule, shuffled_batches
 from hf_augment.models.weights import Weights
 
@@ -39,16 +38,8 @@ class LocalWriter:
         return len(self.encoder.splitter.split(text).ids)
 
     def write(self, prompts: Sequence[Prompt], keys: Sequence[int], sampling: Sampling) -> list[str | None]:
-        """What was written is remembered, so that a study's learners, sizes and reruns share it."""
-        pairs = list(zip(prompts, map(int, keys), strict=True))
-        asked = dict(zip(names := list(map(repr, pairs)), pairs, strict=True))
-
-        def compute(missing: list[str]) -> list[str | None]:
-            return self._written(
-                [asked[name][0] for name in missing], [asked[name][1] for name in missing], sampling
-            )
-
-        return remembered(("written", self.encoder.state(), sampling), names, compute)
+        write = functools.partial(self._written, sampling=sampling)
+        return write_once(("written", self.encoder.state(), sampling), prompts, keys, write)
 
     def _written(
         self, prompts: Sequence[Prompt], keys: Sequence[int], sampling: Sampling

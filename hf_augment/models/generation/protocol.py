@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple, Protocol
+
+from hf_augment.models.memo import remembered
 
 
 class Prompt(NamedTuple):
@@ -29,3 +31,17 @@ class Writer(Protocol):
 
     def describe(self) -> dict[str, Any]:
         """Facts for a dataset card."""
+
+
+def write_once(
+    key: Hashable,
+    prompts: Sequence[Prompt],
+    keys: Sequence[int],
+    write: Callable[[list[Prompt], list[int]], list[str | None]],
+) -> list[str | None]:
+    """What was written is remembered, so that ``balance`` and a study's learners do not pay for it again."""
+    pairs = list(zip(prompts, map(int, keys), strict=True))
+    asked = dict(zip(names := list(map(repr, pairs)), pairs, strict=True))
+    return remembered(
+        key, names, lambda new: write([asked[name][0] for name in new], [asked[name][1] for name in new])
+    )
