@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 from hf_augment.models.batching import run_in_batches
 from hf_augment.models.cache import per_process
 from hf_augment.models.identity import ModelSource, is_loaded, is_named
-from hf_augment.models.loading import Checkpoint
+from hf_augment.models.loading import Checkpoint, quiet_transformers
 from hf_augment.models.pieces import Splitter
 from hf_augment.models.placement import choose_device, cpu_threads
 from hf_augment.models.training import Schedule, progress, seeded, train
@@ -165,7 +165,7 @@ class Encoder:
         from hf_augment.models.adapters import learned, trainable
 
         checkpoint = self.checkpoint
-        with seeded(schedule.seed), progress(schedule.steps, description) as bar:
+        with seeded(schedule.seed), quiet_transformers(), progress(schedule.steps, description) as bar:
             model = trainable(self._pretrained(checkpoint), schedule.rank)
             train(
                 model,

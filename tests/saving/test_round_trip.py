@@ -152,10 +152,14 @@ def test_a_model_that_is_gone_is_not_saved_as_a_name(tmp_path):
         ContextualWords(tmp_path / "moved").save_pretrained(tmp_path / "saved")
 
 
-def test_the_folder_of_format_1_opens_whole():
-    expected = json.loads((STORED / "augmenter-1.expected.json").read_text())
-    loaded = Augmenter.from_pretrained(STORED / "augmenter-1")
-    assert loaded(expected["rows"]) == expected["output"] != expected["rows"]
+def test_the_folders_of_format_1_open_whole():
+    expected = json.loads((STORED / "augmenters-1" / "expected.json").read_text())
+    texts, vectors = (
+        Augmenter.from_pretrained(STORED / "augmenters-1" / name) for name in ("texts", "vectors")
+    )
+    assert {child.name: child(expected["rows"])["text"] for child in texts.children} == expected["texts"]
+    assert expected["rows"]["text"] not in expected["texts"].values()
+    assert np.allclose(vectors(expected["rows"]["text"][0]), expected["vector"], atol=1e-4)
 
 
 def test_fingerprints_and_workers_do_not_get_the_weights_but_a_pickle_does():

@@ -20,7 +20,7 @@ from hf_augment.methods.auto.class_words import Vocabulary, with_class_words
 from hf_augment.methods.auto.decision import POOL, WORDS, WRITTEN, Decision, decide
 from hf_augment.methods.bank import Bank, confident
 from hf_augment.methods.lm_generator import LMGenerator
-from hf_augment.models.identity import ModelSource, files_identity
+from hf_augment.models.identity import ModelSource, files_identity, model_label
 from hf_augment.models.training import announce, progress
 from hf_augment.text.hashing import hash_texts
 from hf_augment.text.kernel import Ints
@@ -130,8 +130,11 @@ class AutoAugmenter(pooling.Pooled):
         return Named(list(texts), list(methods))
 
     def provenance(self) -> dict[str, Any]:
-        chosen = {"decision": str(self.decision_).split("\n- ")} if self.is_ready else {}
-        return {**super().provenance(), **chosen}
+        facts = super().provenance()
+        if self.is_ready:
+            facts["decision"] = str(self.decision_).split("\n- ")
+            facts |= {"model": model_label(self.model)} if WRITTEN in self.banks_ else {}
+        return facts
 
     def external_state(self) -> Any:
         return super().external_state(), files_identity(self.model)

@@ -19,6 +19,7 @@ _ECHO = re.compile(
     r"|.*\b(?:text|paraphrase|key words|examples?):|.*that text alone",
     re.IGNORECASE,
 )
+_NOT_ONE_CLEAN_LINE = re.compile("[\x00-\x08\n-\x1f\x7f\ufffd]")
 _PARAPHRASED = [
     ("The parcel came two days late.", "The package arrived two days behind schedule."),
     ("How do I change my password?", "What is the way to set a new password?"),
@@ -79,4 +80,4 @@ def cleaned(answer: str | None) -> str | None:
     text = _MARKER.sub("", (answer or "").strip())
     if len(text) > 2 and text[0] + text[-1] in ('""', "“”") and text[-1] not in text[1:-1]:
         text = text[1:-1].strip()
-    return None if not text or "\n" in text or "\ufffd" in text or _ECHO.match(text) else text
+    return None if not text or _NOT_ONE_CLEAN_LINE.search(text) or _ECHO.match(text) else text

@@ -13,7 +13,7 @@ from hf_augment.models.cache import per_process
 from hf_augment.models.encoder import CAUSAL_LM, SEQ2SEQ, Encoder
 from hf_augment.models.generation.protocol import Prompt, Sampling, write_once
 from hf_augment.models.identity import ModelSource
-from hf_augment.models.loading import Checkpoint
+from hf_augment.models.loading import Checkpoint, quiet_transformers
 from hf_augment.models.training import Schedule, shuffled_batches
 from hf_augment.models.weights import Weights
 
@@ -53,7 +53,7 @@ class LocalWriter:
             groups.setdefault("" if self._is_seq2seq else prompt.shared, []).append(row)
         texts: list[str | None] = [None] * len(prompts)
         sampling = sampling._replace(max_tokens=min(sampling.max_tokens, self._room))
-        with torch.no_grad(), self.encoder.borrowed() as model:
+        with torch.no_grad(), quiet_transformers(), self.encoder.borrowed() as model:
             for rows in groups.values():
                 ids = {row: self._ids(prompts[row]) for row in rows}
                 stepper = (
@@ -159,13 +159,8 @@ class _Steps:
     """One forward pass for each token, on a cache that shrinks with the batch."""
 
     def __init__(self, model: Any, cache: Any, rows: int, keyword: str, context: dict[str, Any]) -> None:
-        self._model, self._cache, self._rows, self._keyword, self._context = (
-            model,
-            cache,
-            rows,
-            keyword,
-            context,
-        )
+        self._model, self._cache, self._rows = model, cache, rows
+        self._keyword, self._context, self._cache_name = keyword, context, _cache_name(model)
 
     def __call__(self, kept: Any, tokens: Any) -> Any:
         if len(kept) < self._rows:
@@ -176,9 +171,8 @@ class _Steps:
             name: (each,) if name == "encoder_outputs" else each for name, each in self._context.items()
         }
         inputs = {self._keyword: tokens.to(self._model.device), **context}
-        name = _cache_name(self._model)
-        output = self._model(**inputs, **{name: self._cache}, use_cache=True)
-        self._cache = output[name]
+        output = self._model(**inputs, **{self._cache_name: self._cache}, use_cache=True)
+        self._cache = output[self._cache_name]
         return output.logits[:, -1]
 
 
