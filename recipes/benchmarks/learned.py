@@ -1,18 +1,21 @@
 """Speed of the methods that learn from the user's rows.
 
-    python recipes/benchmarks/learned.py --data FOLDER {vae,cbert,nes}
+    python recipes/benchmarks/learned.py --data FOLDER {vae,languages,cbert,nes,fada}
 
-FOLDER holds sst2/ and banking77/, each with train.jsonl.
+FOLDER holds sst2/, imdb/, banking77/, nusax_javanese/ and germeval18/, each with train.jsonl.
 """
 
 import argparse
 import time
+from functools import partial
 from pathlib import Path
 
 import datasets
 import numpy as np
 
-from hf_augment import CBERT, EDA, NES, VAESep, augment, edits
+from hf_augment import CBERT, EDA, FADA, NES, Uniform20, VAESep, augment, edits
+from hf_augment.learners import Lesson, Task, Tfidf
+from hf_augment.learners.fine_tuned import DEFAULT_MODEL
 from hf_augment.methods.nes.explorer import explore
 
 
@@ -48,10 +51,40 @@ def vae(folder: Path) -> None:
     rates(fitted.with_settings(clearest=1), data, 8)
 
 
+def languages(folder: Path) -> None:
+    for name in ("nusax_javanese", "germeval18"):
+        data, whole = rows_of(folder, name, 300), rows_of(folder, name, 10_000)
+        test = datasets.Dataset.from_json(str(folder / name / "test.jsonl"))
+        task = Task.of(labels := list(whole["label"]))
+        judge = Tfidf().fit(Lesson([(text,) for text in whole["text"]], task.targets(labels), task))
+        new = augment(data, VAESep()).skip(len(data))
+        errors = [
+            np.mean(
+                task.decide(judge([(text,) for text in rows["text"]]))
+                != task.decide(task.targets(list(rows["label"])))
+            )
+            for rows in (new, test)
+        ]
+        print(f"{name}: {len(new)} new rows, {errors[0]:.1%} wrong; of the test rows, {errors[1]:.1%}")
+        print(*new["text"][:2], sep="\n")
+
+
+def fada(folder: Path) -> None:
+    def rate(method, data: datasets.Dataset, batched: bool) -> float:
+        runs = [partial(data.map, method.at(copy=copy), batched=batched) for copy in range(5)]
+        return len(data) / min(timed(run)[0] for run in runs)
+
+    sizes = [("sst2", 1000, False), ("sst2", 1000, True), ("banking77", 9000, True), ("imdb", 1000, True)]
+    for name, count, batched in sizes:
+        data = rows_of(folder, name, count)
+        ours, plain = (rate(each, data, batched) for each in (FADA.from_pretrained("sentiment"), Uniform20()))
+        print(f"{name}, {count} rows, {batched=}: FADA {ours:,.0f} rows/s, Uniform20 {plain:,.0f}")
+
+
 def cbert(folder: Path) -> None:
     data = rows_of(folder, "banking77", 770)
-    seconds, fitted = timed(lambda: CBERT().fit(data))
-    print(f"CBERT on 770 banking77 rows of {len(fitted.classes_)} classes: fitted in {seconds:.0f} s")
+    seconds, fitted = timed(lambda: CBERT(DEFAULT_MODEL).fit(data))
+    print(f"CBERT (BERT-tiny), 770 banking77 rows, {len(fitted.classes_)} classes: fitted in {seconds:.0f} s")
     rates(fitted, data, 1)
 
 
@@ -97,7 +130,7 @@ if __name__ == "__main__":
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("method", choices=["vae", "cbert", "nes"])
+    parser.add_argument("method", choices=["vae", "languages", "cbert", "nes", "fada"])
     options = parser.parse_args()
     datasets.disable_progress_bars()
     globals()[options.method](options.data)

@@ -42,7 +42,7 @@ GRIDS = {
     "default": Grid(
         [DEFAULT_MODEL],
         {"steps": 200, "max_length": 128},
-        3,
+        2,
         500,
         "distilbert/distilgpt2",
         {"rounds": 1},

@@ -21,6 +21,8 @@ from hf_augment.quality.candidates import Candidates, Originals
 from hf_augment.text.kernel import Floats, Ints, Mask
 
 MOST_COPIES = 4
+# Another copy of a row says less than a new row, so many rows get fewer: no more than this in all.
+_ALL_COPIES = 900
 # A cell is drawn towards its transform's mean as if by this many more rows.
 _PRIOR_ROWS = 5
 # The policy is settled when a round moves it no further than this, at temperature 1, as in the paper.
@@ -69,16 +71,19 @@ class Search:
 
     def run(self, names: list[str], budget: Budget, bar: Any) -> Scores:
         sizes = self._flags.sum(0)
+        most = (
+            MOST_COPIES if budget.is_exhaustive else np.clip(_ALL_COPIES // len(self._batch), 1, MOST_COPIES)
+        )
         is_open = np.tile(sizes > 0, (len(self._offsets), 1))
         is_spent, shares, policy = ~is_open, np.ones(is_open.shape), None
         for turn in range(1, budget.rounds + 1):
             wanted = min(turn * _TEXTS_IN_A_ROUND, budget.samples) / shares.clip(_LEAST_SHARE)
             rates = np.where(is_open, np.inf if budget.is_exhaustive else wanted / sizes.clip(1), 0)
-            self._sample(np.array([(self._flags * own).max(1) for own in rates.clip(max=MOST_COPIES)]))
+            self._sample(np.array([(self._flags * own).max(1) for own in rates.clip(max=most)]))
             found, errors = self._estimated([*names, ""])
             scores, shares, before = blend(found.impacts, self._weights), found.changed_shares, policy
             policy = found.chances(self._weights, 1)
-            is_spent |= (found.changed_texts >= budget.samples) | (rates >= MOST_COPIES)
+            is_spent |= (found.changed_texts >= budget.samples) | (rates >= most)
             is_open = ~is_spent & ~_are_clear(scores, errors)
             bar.update()
             if not is_open.any() or (before is not None and np.linalg.norm(policy - before) <= _SETTLED):
