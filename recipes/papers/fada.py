@@ -41,13 +41,13 @@ GRIDS = {
     "quick": Grid([DEFAULT_MODEL], {"steps": 2}, 1, 20, "distilbert/distilgpt2", {"samples": 1}, 2, 10),
     "default": Grid(
         [DEFAULT_MODEL],
-        {"steps": 200, "max_length": 128},
+        {"steps": 150, "max_length": 64},
         2,
         500,
         "distilbert/distilgpt2",
-        {"rounds": 1},
+        {"rounds": 1, "samples": 8},
         20,
-        200,
+        120,
     ),
     "full": Grid(
         [DEFAULT_MODEL, "google-bert/bert-base-uncased", "google-bert/bert-large-uncased"],

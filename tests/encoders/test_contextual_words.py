@@ -24,7 +24,7 @@ def logits_of(pair, texts, blanks, closeness=0):
         seen.update(zip(numbers.tolist(), logits, strict=True))
         return numbers
 
-    assert EncoderMaskedLM(pair, closeness).fill(texts, blanks, choose) == sorted(seen)
+    assert EncoderMaskedLM(pair, closeness).fill(texts, blanks, choose, [""] * len(texts)) == sorted(seen)
     return np.stack([seen[number] for number in sorted(seen)])
 
 
@@ -51,7 +51,7 @@ def test_closeness_adds_the_cosine_to_the_hidden_word():
     table = table - table.mean(0)
     cosines = torch.cosine_similarity(table, table[tokenizer.get_vocab()["shop"]][None]).numpy()
     arguments = pair, ["the shop sells quietness"], [[(3, 3), (4, 8), (15, 24)]]
-    gains = logits_of(*arguments, closeness=7) - logits_of(*arguments)
+    gains = logits_of(*arguments, closeness=7 / 20) - logits_of(*arguments)
     np.testing.assert_allclose(gains, [0 * cosines, 7 * cosines, 0 * cosines], atol=1e-3)
 
 

@@ -98,7 +98,9 @@ class _Writer:
     def _object(self, part: Configurable) -> dict[str, Any]:
         cls, given = type(part), part.saved_settings()
         unsaved = [name for name in cls.unsaved_settings if given.get(name) is not None]
-        defaults = {name: each.default for name, each in parameters(cls).items() if name not in given}
+        defaults = {
+            name: each.default for name, each in parameters(cls).items() if name not in part.settings()
+        }
         if given.get("preset"):
             defaults = {name: vars(part).get(name, default) for name, default in defaults.items()}
         return {

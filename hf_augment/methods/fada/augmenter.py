@@ -60,7 +60,7 @@ class FADA(Combinator):
         exhaustive: Try every transform four times on every row, with no sampling.
 
     >>> FADA.from_pretrained("sentiment").explain("Why is it not here?").features
-    ['negation', 'question', 'coreferences', 'location']
+    ['location', 'negation', 'question', 'coreferences']
     """
 
     learns = True

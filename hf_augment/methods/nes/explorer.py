@@ -19,7 +19,7 @@ def explore(points: Vectors, keys: Ints, reach: Vectors, share: float) -> Vector
     """Moves each dimension of each point, with chance ``share``, by up to its ``reach``. In place.
 
     >>> moved = explore(np.zeros((1, 1000), np.float32), np.array([7]), np.full(1000, 0.1, np.float32), 0.3)
-    >>> round(np.count_nonzero(moved) / 1000, 1), bool(abs(moved).max() <= 0.1)
+    >>> round(float(np.mean(moved != 0)), 1), bool(abs(moved).max() <= 0.1)
     (0.3, True)
     """
     width, steps = points.shape[1], _steps(share)
