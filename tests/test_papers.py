@@ -108,7 +108,10 @@ def test_the_fada_study(printed_by, tmp_path):
     }
     sets = ["sst2", "imdb", "agnews", "trec"]
     printed = printed_by(
-        "fada.py", sets, lambda data: data, *(str(part) for pair in models.items() for part in pair)
+        "fada.py",
+        sets,
+        lambda data: data,
+        *(str(part) for pair in models.items() for part in pair),
     )
     assert printed.count("| FADA from trec |") == 4 and printed.count("| FADA |") == 2
     assert "| policy from | sst2 | imdb | agnews | trec |" in printed and "| under negation |" in printed

@@ -105,6 +105,9 @@ def quality(data: DatasetDict, measures: list[Any], grid: Grid) -> None:
     table = []
     for name, method in methods.items():
         grown = augment(rows, method, n=COPIES)
+        if len(grown) == len(rows):
+            table.append({"method": name, "copies": 0})
+            continue
         found = measure(grown, measures, per_row=True)
         table.append(
             {
