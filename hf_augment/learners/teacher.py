@@ -12,10 +12,10 @@ import numpy as np
 
 from hf_augment.learners.base import Learner, Lesson, Predictor
 from hf_augment.learners.task import CLASSIFICATION
-from hf_augment.models.embedder import MULTILINGUAL_EMBEDDER, Embedder, Vectors
+from hf_augment.models.embedder import MULTILINGUAL_EMBEDDER, Embedder, Vectors, unit_length
 from hf_augment.models.identity import ModelSource, files_identity
 from hf_augment.models.placement import check_device
-from hf_augment.text.hashing import hash_texts
+from hf_augment.text.hashing import hash_texts, occurrences
 from hf_augment.text.kernel import Floats, Ints
 from hf_augment.text.plain import WORD
 from hf_augment.text.texts import Texts
@@ -73,7 +73,10 @@ class Judge:
         texts, vectors, classes, names = examples
         grams = np.unique(_gram_hashes(texts)[1]) if blend.uses_grams else np.zeros(1, np.int64)
         centre, counts = vectors.mean(0, np.float64), _gram_matrix(texts, grams)
-        centred, named = _unit(vectors - centre), blend.trust_in_names * _unit(names - names.mean(0))
+        centred, named = (
+            unit_length(vectors - centre),
+            blend.trust_in_names * unit_length(names - names.mean(0)),
+        )
         # A rare class's rows weigh more, so that it is not outvoted.
         ridges = _RIDGE * np.bincount(classes)[classes] * len(set(classes.tolist())) / len(classes)
         kernel = centred @ centred.T + (counts @ counts.T).toarray() + np.diag(ridges)
@@ -81,7 +84,7 @@ class Judge:
         return cls(centre, centred.T @ duals + named.T, grams, counts.T @ duals)
 
     def centred(self, vectors: Vectors) -> Floats:
-        return _unit(vectors - self.centre)
+        return unit_length(vectors - self.centre)
 
     def scores(self, texts: Sequence[str], vectors: Vectors) -> Floats:
         scores: Floats = self.centred(vectors) @ self.directions
@@ -154,9 +157,7 @@ class Teacher(Learner):
 
 def within_limit(classes: Ints) -> Ints:
     """The rows to learn from. Every class keeps its first, and the largest lose their last."""
-    order, ranks = np.argsort(classes, kind="stable"), np.empty(len(classes), np.int64)
-    ranks[order] = np.arange(len(classes)) - np.searchsorted(classes[order], classes[order])
-    return np.sort(np.argsort(ranks, kind="stable")[:MOST_ROWS])
+    return np.sort(np.argsort(occurrences(classes), kind="stable")[:MOST_ROWS])
 
 
 def cross_validated(examples: Examples, blend: Blend) -> Floats:
@@ -173,7 +174,7 @@ def best_blend(examples: Examples) -> Blend:
     def merit(blend: Blend) -> float:
         # A cosine moves smoothly where accuracy on few rows jumps.
         scores = cross_validated(examples, blend)
-        cosine = _unit(scores.reshape(1, -1))[0] @ _unit(wanted.reshape(1, -1))[0]
+        cosine = unit_length(scores.reshape(1, -1))[0] @ unit_length(wanted.reshape(1, -1))[0]
         return float(cosine + (blend == Blend()) * _CLEAR_LEAD / len(wanted) ** 0.5)
 
     trusts = (0, 1, 2) if examples.names.any() else (1,)
@@ -245,8 +246,3 @@ def _gram_matrix(texts: Sequence[str], grams: Ints) -> Any:
         (np.ones(known.sum()), (rows[known], columns[known])), (len(texts), len(grams))
     )
     return normalize(counts)
-
-
-def _unit(vectors: Any) -> Floats:
-    unit: Floats = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
-    return unit

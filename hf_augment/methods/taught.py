@@ -25,9 +25,6 @@ from hf_augment.models.identity import ModelSource, files_identity, require_same
 from hf_augment.text.kernel import Floats, Ints
 from hf_augment.text.plain import wording_hashes
 
-# Its embedding tells one encoder from another.
-_PROBE = ["The shop sells bread."]
-
 
 class Taught(Augmenter):
     """Answers a row with a new text of its class.
@@ -71,7 +68,7 @@ class Taught(Augmenter):
     def embedded(self, texts: Sequence[str], numbers: Ints) -> Examples:
         if len(self.classes_) < 2:
             raise ValueError(f"{self.name}'s teacher needs two classes or more, to tell what belongs to one.")
-        self.signature_ = self.learner.embedder.embed(_PROBE)
+        self.signature_ = self.learner.embedder.signature()
         return self.learner.examples(texts, numbers, self.topics_)
 
     def margins(self, judge: Judge, texts: Sequence[str], numbers: Ints) -> Floats:
@@ -88,5 +85,5 @@ class Taught(Augmenter):
     def learner(self) -> Teacher:
         learner = Teacher(self.teacher, device=self.device)
         if hasattr(self, "signature_"):
-            require_same_model(learner.embedder.embed(_PROBE), self.signature_, self.name, "teacher")
+            require_same_model(learner.embedder.signature(), self.signature_, self.name, "teacher")
         return learner

@@ -27,6 +27,10 @@ def default_embedder(language: str) -> str:
     return ENGLISH_EMBEDDER if language == "en" else MULTILINGUAL_EMBEDDER
 
 
+def unit_length(vectors: Any) -> Any:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+
+
 class Embedder:
     """``model`` may also be a function from texts to vectors, or have one as ``encode``."""
 
@@ -43,9 +47,12 @@ class Embedder:
             found = remembered(("embedding", self._encoder.state()), texts, self._pooled)
         else:
             found = once_each(texts, self._function)
-        vectors = np.array(found, np.float32)
-        unit: Vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+        unit: Vectors = unit_length(np.array(found, np.float32))
         return unit
+
+    def signature(self) -> Vectors:
+        """Tells one encoder from another. Saved augmenters hold it, so its text must stay."""
+        return self.embed(["The shop sells bread."])
 
     def words(self) -> list[str]:
         """The whole words among the encoder's tokens, in its order. A function has none."""

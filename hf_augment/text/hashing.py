@@ -47,6 +47,14 @@ def hash_texts(texts: Texts) -> Ints:
     return _hash_texts(texts.data, texts.offsets)
 
 
+def occurrences(values: Ints) -> Ints:
+    """For each value, how many earlier ones equal it."""
+    order = np.argsort(values, kind="stable")
+    ranks = np.empty(len(values), np.int64)
+    ranks[order] = np.arange(len(values)) - np.searchsorted(values[order], values[order])
+    return ranks
+
+
 @kernel
 def _hash_words(data: Bytes, offsets: Ints, folds: Folds) -> Ints:
     hashes = np.empty(len(offsets) - 1, np.int64)

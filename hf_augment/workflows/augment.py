@@ -16,6 +16,7 @@ from hf_augment.core.columns import Layout
 from hf_augment.core.keys import row_keys, uniform
 from hf_augment.core.labels import is_missing
 from hf_augment.core.rows import ArrowTable
+from hf_augment.text.hashing import occurrences
 from hf_augment.text.kernel import Floats, Ints
 from hf_augment.version import __version__
 from hf_augment.workflows import provenance
@@ -173,7 +174,7 @@ def _make_copies(
     present: Ints,
 ) -> tuple[Dataset, int]:
     """The new rows, and how many were asked for."""
-    first_copies = provenance.occurrences(hashes) * _COPY_STRIDE + present - 1
+    first_copies = occurrences(hashes) * _COPY_STRIDE + present - 1
     priority: Floats = uniform(row_keys(hashes, augmenters[0].seed, augmenters[0].epoch, first_copies), -4)
     first_turns = np.argsort(np.argsort(priority, kind="stable")) % len(augmenters)
     features = Features({**originals.features, ORIGIN: Value("int64")})

@@ -33,14 +33,6 @@ def hashes(dataset: Dataset, augmenter: Augmenter, columns: Sequence[str]) -> In
     return np.concatenate([np.empty(0, np.int64), *parts])
 
 
-def occurrences(values: Ints) -> Ints:
-    """For each value, how many earlier ones equal it."""
-    order = np.argsort(values, kind="stable")
-    ranks = np.empty(len(values), np.int64)
-    ranks[order] = np.arange(len(values)) - np.searchsorted(values[order], values[order])
-    return ranks
-
-
 def has_provenance(dataset: Dataset) -> bool:
     present = [name for name in (SOURCE, METHOD) if name in dataset.column_names]
     if len(present) == 1:

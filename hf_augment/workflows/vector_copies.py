@@ -14,6 +14,7 @@ from hf_augment.core.keys import row_keys
 from hf_augment.core.rows import ArrowTable, vector_column
 from hf_augment.core.vectors import VectorAugmenter
 from hf_augment.models.embedder import Vectors
+from hf_augment.text.hashing import occurrences
 from hf_augment.text.kernel import Ints
 from hf_augment.workflows import provenance
 from hf_augment.workflows.copies import ORIGIN, PATIENCE
@@ -60,7 +61,7 @@ class VectorCopyMaker:
             if not len(asked := np.repeat(np.arange(len(at)), wanted)):
                 break
             keys = row_keys(
-                hashes[asked], augmenter.seed, augmenter.epoch, copies[asked] + provenance.occurrences(asked)
+                hashes[asked], augmenter.seed, augmenter.epoch, copies[asked] + occurrences(asked)
             )
             copies, chosen, known = copies + wanted, augmenter.chosen_rows(keys), len(rows)
             rows = np.concatenate([rows, asked[chosen]])

@@ -9,7 +9,7 @@ import numpy as np
 
 from hf_augment.core.batch import Batch
 from hf_augment.learners.teacher import Judge, margins
-from hf_augment.models.embedder import Embedder, Vectors
+from hf_augment.models.embedder import Embedder, Vectors, unit_length
 from hf_augment.text import flags
 from hf_augment.text.kernel import Ints
 from hf_augment.text.offence import offensive_words
@@ -38,8 +38,8 @@ class Vocabulary:
         self.words = [word for word, free in zip(plain, is_free, strict=True) if free][:_VOCABULARY]
         self._vectors: Vectors = np.empty((0, 0), np.float32)
         if self.words:
-            centred = (vectors := embedder.embed(self.words)) - vectors.mean(0)
-            self._vectors = centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-12)
+            vectors = embedder.embed(self.words)
+            self._vectors = unit_length(vectors - vectors.mean(0))
 
     def by_class(self, judge: Judge) -> list[list[str]]:
         scores = self._vectors @ judge.directions

@@ -29,8 +29,6 @@ PAPER = {"width": 2, "hidden_sizes": (500,) * 10, "dropout": 0.2, "keep_source":
 
 _KIND_DRAW, _EXPLORER_STREAM = 0, 1
 _MOST_PAIRS_FOR_A_TEXT = 8
-# Its embedding tells one encoder from another.
-_PROBE = ["The shop sells bread."]
 
 
 class NES(VectorAugmenter):
@@ -120,7 +118,7 @@ class NES(VectorAugmenter):
         if not pairs:
             raise ValueError(f"{self.name} has nothing to learn from: its edits= change none of these texts.")
         self.kinds_, self.weights_ = list(pairs), self._trained(list(pairs.values()))
-        self.signature_ = self.encode(_PROBE)
+        self.signature_ = self._embedder.signature()
 
     def fit_batch(self, batch: Batch, row_hashes: Ints) -> None:
         # What its edits have seen stays on record when it is saved without their state.
@@ -187,7 +185,7 @@ class NES(VectorAugmenter):
     def _embedder(self) -> Embedder:
         embedder = Embedder(self.model, self.device)
         if self.is_ready:
-            require_same_model(embedder.embed(_PROBE), self.signature_, self.name)
+            require_same_model(embedder.signature(), self.signature_, self.name)
         return embedder
 
     def _editor(self) -> OneOf:

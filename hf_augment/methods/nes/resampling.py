@@ -9,6 +9,7 @@ import xxhash
 
 from hf_augment.core.labels import is_missing, is_score
 from hf_augment.models.embedder import Vectors
+from hf_augment.text.hashing import occurrences
 from hf_augment.text.kernel import Ints
 
 
@@ -49,8 +50,8 @@ def sources_and_copies(classes: Ints, hashes: Ints, copies: int | None) -> tuple
         members = np.flatnonzero(classes == number)
         members = members[np.argsort(hashes[members], kind="stable")]
         turns = np.arange(sizes.max() - size if copies is None else copies * size)
-        # Equal rows stand side by side, and each takes copy numbers of its own.
-        rank = np.arange(size) - np.searchsorted(hashes[members], hashes[members])
+        # Equal rows each take copy numbers of their own.
+        rank = occurrences(hashes[members])
         parts.append((members[turns % size], turns // size + (rank[turns % size] << 32)))
     sources, numbers = map(np.concatenate, zip(*parts, strict=True))
     return sources, numbers

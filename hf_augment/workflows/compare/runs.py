@@ -18,6 +18,7 @@ from hf_augment.core.configurable import Configurable
 from hf_augment.core.vectors import VectorAugmenter
 from hf_augment.learners.base import Learner, Lesson, Tokenise
 from hf_augment.learners.task import Row
+from hf_augment.text.hashing import occurrences
 from hf_augment.text.kernel import Floats, Ints, Mask
 from hf_augment.text.plain import plain_form
 from hf_augment.workflows import provenance
@@ -187,9 +188,7 @@ def _training_rows(originals: Any, sources: Ints, copies: Sequence[Any], n: floa
     With one seed, a method's batches then differ from the control's in wording alone.
     """
     count = len(originals)
-    placed = dict(
-        zip(((1 + provenance.occurrences(sources)) * count + sources).tolist(), copies, strict=True)
-    )
+    placed = dict(zip(((1 + occurrences(sources)) * count + sources).tolist(), copies, strict=True))
     return [
         placed.get(at, originals[at % count]) for at in range((1 + int(n)) * count + round(n % 1 * count))
     ]
