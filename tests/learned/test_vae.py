@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_augment import CVAE, EDA, VAELinked, VAEPar, VAESep, augment
+from hf_augment.cli.main import main
 from hf_augment.methods.vae import tokens
 from hf_augment.methods.vae.network import Network, Shape
 from hf_augment.models.cpu_linear import linear
@@ -198,3 +199,12 @@ def test_the_fast_product_has_the_gradients_of_the_plain_one():
         for product in (linear, torch.nn.functional.linear)
     )
     assert all(torch.allclose(*pair, atol=1e-3) for pair in zip(fast, plain, strict=True))
+
+
+@pytest.mark.parametrize("cls", ALL)
+def test_the_command_line_fits_it_on_a_file(cls, tmp_path):
+    topics(5).to_csv(tmp_path / "in.csv")
+    settings = [f"--{name}={value}" for name, value in QUICK.items() if name != "min_updates"]
+    files = [str(tmp_path / "in.csv"), "-o", str(tmp_path / "out.csv"), "--min-updates=30"]
+    main(["run", *files, "--method", cls.__name__, *settings])
+    assert f",{cls.__name__}" in (tmp_path / "out.csv").read_text(encoding="utf-8")
