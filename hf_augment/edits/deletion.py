@@ -81,23 +81,27 @@ def _deletions(
 ) -> Ints:
     """Three arrays: the row, start and end of each deletion."""
     spans = np.empty((3, len(picked)), np.int64)
-    taken = np.zeros(len(data) + 1, np.bool_)
-    count, row, spare = 0, -1, 0
-    for word in picked:
-        if rows[word] != row:
-            row = rows[word]
-            spare = _count_words(flags, bounds[row], bounds[row + 1]) - 1
-        start, end = starts[word], ends[word]
-        left = start > offsets[row] and is_gap(data[start - 1]) and not taken[start - 1]
-        right = end < offsets[row + 1] and is_gap(data[end]) and not taken[end]
-        if spare > 0 and (left or right or flags[word] & HAN):
+    count = first = 0
+    while first < len(picked):
+        row, last = rows[picked[first]], first + 1
+        while last < len(picked) and rows[picked[last]] == row:
+            last += 1
+        kept = min(last, first + _count_words(flags, bounds[row], bounds[row + 1]) - 1)
+        # From left to right, or a word could take the only space that the one before it has.
+        own = np.sort(picked[first:kept]) if kept > first + 1 else picked[first:kept]
+        done, first = offsets[row], last
+        for word in own:
+            start, end = starts[word], ends[word]
+            left = start > done and is_gap(data[start - 1])
+            right = end < offsets[row + 1] and is_gap(data[end])
             if flags[word] & HAN:
                 pass
             elif left and not (right and flags[word] & OPENS_PHRASE):
                 start -= 1
-            else:
+            elif right:
                 end += 1
-            taken[start] = taken[end - 1] = True
+            else:
+                continue
             spans[0, count], spans[1, count], spans[2, count] = row, start, end
-            count, spare = count + 1, spare - 1
+            count, done = count + 1, end
     return spans[:, :count].copy()

@@ -236,3 +236,11 @@ def test_hypernyms_and_hyponyms_go_opposite_ways():
 
 def test_misspellings_are_real_ones_in_the_same_case():
     assert "Recieve" in results(edits.Misspell(), "Receive")
+
+
+@pytest.mark.parametrize("share", [0.4, 0.6, 0.8])
+def test_neighbours_at_the_start_of_a_text_are_all_deleted(share):
+    deletion = edits.WordDeletion(share)
+    made = {deletion.at(copy=copy)("Red kettles boil water quickly") for copy in range(60)}
+    assert {len(text.split(" ")) for text in made} == {5 - round(5 * share)}
+    assert {text.split(" ")[0] for text in made} >= {"Red", "kettles", "boil"}

@@ -1,5 +1,3 @@
-from functools import partial
-
 import numpy as np
 import pytest
 from datasets import Dataset
@@ -13,7 +11,7 @@ WORDS = "small bakery station sells wonderful bread morning quiet garden river".
 TEXT = " ".join(WORDS)
 
 
-@pytest.fixture(scope="module", params=[tiny.bert, partial(tiny.roberta, seed=2)], ids=["bert", "roberta"])
+@pytest.fixture(scope="module", params=[tiny.bert, tiny.roberta], ids=["bert", "roberta"])
 def pair(request):
     return request.param()
 
