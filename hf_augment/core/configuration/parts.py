@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from hf_augment.core import registry
 from hf_augment.core.configuration import places
@@ -18,6 +19,7 @@ from hf_augment.core.settings import closest, parameters
 # Stands in a file for a value that has to be given each time.
 WITHHELD = "???"
 PATTERN = "regex"
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 _KINDS = {"Augmenter": "method", "Learner": "learner", "Features": "feature extractor", "Checker": "checker"}
 
 ReadPool = Callable[[tuple[str, ...]], Any]
@@ -128,6 +130,11 @@ class Part:
             raise ConfigurationError(
                 f"A file must not hold {name!r} of {self.name}: it is a secret, or says where texts go or "
                 f"what code runs. Write '{WITHHELD}' there, and give the value when you use the file."
+            )
+        if folder and name == "url" and urlsplit(str(value)).hostname not in _THIS_MACHINE:
+            raise ConfigurationError(
+                f"A file must not send texts to another machine, as {name!r} of {self.name} would. "
+                "Give that setting as an option, or in Python."
             )
         if takes_function(cls, name) and not callable(value):
             raise ConfigurationError(f"{self.name}: {name}= takes a function, which only Python can give.")

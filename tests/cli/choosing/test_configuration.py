@@ -155,6 +155,10 @@ def test_texts_and_numbers_survive_the_notation():
         ("methods: [lambda: os.mkdir]", "only Python can give"),
         ("methods: [lm-generator: {api_key: sk-secret}]", "must not hold 'api_key'"),
         ("methods: [fada: {features: {amr-features: ./parser}}]", "must not hold 'model'"),
+        (
+            "methods: [fada: {measures: [grammaticality: {checker: {language-tool: '//x.invalid'}}]}]",
+            "must not send texts to another machine",
+        ),
     ],
 )
 def test_a_mistake_in_the_file_gets_one_line(refused, text, expected):
