@@ -1,7 +1,16 @@
+import multiprocessing
+import os
+
 import datasets
 import huggingface_hub.constants
 import pytest
 from hypothesis import HealthCheck, settings
+
+# httpcore2 overflows if it is to wait for over 24 days, as some set-ups ask when they mean "for ever".
+huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT = min(huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT, 86_400)
+os.environ["HF_HUB_ETAG_TIMEOUT"] = str(huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT)
+# Else each worker of a data loader imports these again.
+multiprocessing.set_forkserver_preload(["datasets", "transformers.trainer"])
 
 settings.register_profile(
     "seeded",

@@ -7,7 +7,7 @@ import os
 import re
 from abc import abstractmethod
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from typing import Any, Literal, TypeVar, overload
+from typing import Any, Literal, Self, overload
 
 import numpy as np
 
@@ -24,8 +24,6 @@ from hf_augment.text.language import base_code
 from hf_augment.text.protection import Protected, Protection
 from hf_augment.text.splice import Edits, splice
 from hf_augment.text.texts import Texts
-
-_Self = TypeVar("_Self", bound="Augmenter")
 
 _CHANCE_DRAW = -2
 _PART_BYTES = 1 << 19
@@ -138,7 +136,7 @@ class Augmenter(Configurable):
         copies.fill(self.copy_number)
         return rows.updated(source.changes(source.rewrite(copies).texts))
 
-    def fit(self: _Self, dataset: Any, *, exclude: Collection[str] = ()) -> _Self:
+    def fit(self, dataset: Any, *, exclude: Collection[str] = ()) -> Self:
         """Learn from a ``Dataset`` of training rows, if this method learns. Returns the augmenter.
 
         Args:
@@ -203,14 +201,14 @@ class Augmenter(Configurable):
 
     @classmethod
     def from_pretrained(
-        cls: type[_Self],
+        cls,
         name: str | os.PathLike[str],
         *,
         revision: str | None = None,
         token: str | None = None,
         classes: Sequence[type] = (),
         **settings: Any,
-    ) -> _Self:
+    ) -> Self:
         """Load from a folder or a Hub repository. ``Augmenter.from_pretrained`` loads one of any class.
 
         Args:
@@ -238,7 +236,7 @@ class Augmenter(Configurable):
         """Move to that epoch's random stream, in this process and in data-loader workers."""
         self._epoch.cell.value = check.whole("epoch", epoch)
 
-    def at(self: _Self, *, epoch: int | None = None, copy: int | None = None) -> _Self:
+    def at(self, *, epoch: int | None = None, copy: int | None = None) -> Self:
         """The same augmenter on another random stream."""
         other = object.__new__(type(self))
         vars(other).update(

@@ -7,13 +7,11 @@ import reprlib
 from abc import ABCMeta
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Self
 
 from hf_augment.core.code import code_digests
 from hf_augment.core.settings import closest, parameters
 from hf_augment.version import __version__
-
-_Self = TypeVar("_Self", bound="Configurable")
 
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 200
@@ -49,7 +47,7 @@ class Configurable(metaclass=_Sealing):
     # Secrets, and settings that say where texts go or what code runs. A saved folder never holds them.
     unsaved_settings: tuple[str, ...] = ()
 
-    def __new__(cls: type[_Self], *arguments: Any, **keywords: Any) -> _Self:
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
         known = parameters(cls)
         for keyword in keywords:
             if keyword not in known:
@@ -74,7 +72,7 @@ class Configurable(metaclass=_Sealing):
         # A device belongs to this machine.
         return {name: value for name, value in self._given.items() if name != "device"}
 
-    def with_settings(self: _Self, **changes: Any) -> _Self:
+    def with_settings(self, **changes: Any) -> Self:
         """A copy with other settings, and with what this one has learned."""
         changed = type(self)(**{**self._given, **changes})
         changed.adopt_state(self)

@@ -7,9 +7,7 @@ import functools
 import inspect
 import numbers
 from collections.abc import Callable, Collection, Iterable
-from typing import Any, TypeVar
-
-_Value = TypeVar("_Value")
+from typing import Any
 
 
 @functools.cache
@@ -61,7 +59,7 @@ def whole(name: str, value: Any, least: int = 0) -> int:
     return int(value)
 
 
-def optional(check: Callable[..., _Value], name: str, value: Any, *limits: Any) -> _Value | None:
+def optional[Value](check: Callable[..., Value], name: str, value: Any, *limits: Any) -> Value | None:
     return None if value is None else check(name, value, *limits)
 
 
@@ -71,7 +69,7 @@ def switch(name: str, value: Any) -> bool:
     return value
 
 
-def one_of(name: str, value: _Value, allowed: Collection[_Value]) -> _Value:
+def one_of[Value](name: str, value: Value, allowed: Collection[Value]) -> Value:
     if value not in list(allowed):
         raise ValueError(f"{name}= must be one of {', '.join(map(repr, allowed))}, not {value!r}.")
     return value

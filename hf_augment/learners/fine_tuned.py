@@ -104,7 +104,7 @@ class FineTuned(Learner):
 
     @functools.cached_property
     def _encoder(self) -> Encoder:
-        return Encoder(self.model, None, NO_HEAD)
+        return Encoder(self.model, "cpu", NO_HEAD)
 
     def _new_model(self, lesson: Lesson) -> Any:
         """The pretrained body under a new head, whatever head the checkpoint has."""
@@ -119,12 +119,13 @@ class FineTuned(Learner):
         config.id2label = {column: str(column) for column in range(lesson.task.width)}
         config.label2id = {name: column for column, name in config.id2label.items()}
         config.problem_type = _PROBLEM_TYPES[lesson.task.kind]
-        body = merged(checkpoint.model(NO_HEAD.auto_class, torch.device("cpu"))).base_model
+        body = merged(self._encoder.pretrained(checkpoint)).base_model
         model = getattr(transformers, CLASSIFIER.auto_class).from_config(config, dtype=torch.float32)
         # One of the two may lack a pooler. If the files do, each seed draws its own.
         weights = body.state_dict()
         for name in getattr(body, "random_weights", ()):
             weights.pop(name, None)
+        weights |= checkpoint.stored(model.base_model.state_dict().keys() - weights, model.base_model_prefix)
         missing = model.base_model.load_state_dict(weights, strict=False).missing_keys
         if config.hidden_size >= _WIDE:
             use_fast_layers(model)

@@ -29,7 +29,8 @@ class LinearHead:
         from sklearn.linear_model import LogisticRegression, Ridge
 
         def logistic(answers: Any) -> Any:
-            return LogisticRegression(C=INVERSE_PENALTY, max_iter=1000).fit(matrix, answers)
+            # Weighting every row does the same as `C=`, which scikit-learn is replacing by `alpha=`.
+            return LogisticRegression(max_iter=1000).fit(matrix, answers, sample_weight=INVERSE_PENALTY)
 
         answers = task.decide(targets)
         weights, biases = np.zeros((task.width, matrix.shape[1])), np.full(task.width, -_CERTAIN)

@@ -2,14 +2,10 @@
 
 from collections.abc import Callable, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, groupby
-from typing import TypeVar
-
-Item = TypeVar("Item", bound=Sized)
-Result = TypeVar("Result")
+from itertools import batched, chain, groupby
 
 
-def run_in_batches(
+def run_in_batches[Item: Sized, Result](
     run: Callable[[list[Item]], Sequence[Result]],
     items: Sequence[Item],
     batch_size: int,
@@ -29,7 +25,7 @@ def run_in_batches(
     size = max(1, min(batch_size, -(-len(items) // workers)))
     ordered = [items[index] for index in order]
     groups = [ordered] if may_pad else [list(group) for _, group in groupby(ordered, len)]
-    batches = [group[at : at + size] for group in groups for at in range(0, len(group), size)]
+    batches = [list(batch) for group in groups for batch in batched(group, size)]
     if workers == 1 or len(batches) == 1:
         answers = [_run_halving(run, batch) for batch in batches]
     else:
@@ -39,7 +35,9 @@ def run_in_batches(
     return [results[index] for index in range(len(items))]
 
 
-def _run_halving(run: Callable[[list[Item]], Sequence[Result]], batch: list[Item]) -> list[Result]:
+def _run_halving[Item: Sized, Result](
+    run: Callable[[list[Item]], Sequence[Result]], batch: list[Item]
+) -> list[Result]:
     try:
         return list(run(batch))
     except (MemoryError, RuntimeError) as error:

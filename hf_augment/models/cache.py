@@ -4,15 +4,13 @@ import ctypes
 import os
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 _entries: dict[Hashable, Any] = {}
 _lock = threading.RLock()
 
 
-def per_process(key: Hashable, load: Callable[[], T]) -> T:
+def per_process[T](key: Hashable, load: Callable[[], T]) -> T:
     """Return this process's value for `key`, calling `load` the first time.
 
     Ask on every use instead of keeping the value: an object that holds it would carry it across a fork.

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, groupby
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from hf_augment.models.batching import run_in_batches
 from hf_augment.models.cache import per_process
@@ -23,7 +23,6 @@ from hf_augment.models.weights import Weights
 
 DEFAULT_ENCODER = "google-bert/bert-base-uncased"
 
-_Result = TypeVar("_Result")
 
 # A CPU gains nothing from larger batches, and small ones need the least padding.
 _BATCH_TOKENS_ON_CPU = 512
@@ -123,9 +122,9 @@ class Encoder:
     def describe(self) -> dict[str, Any]:
         return {"model": self.checkpoint.label, "revision": self.checkpoint.revision}
 
-    def run(
-        self, read: Callable[[Any, Inputs], Sequence[_Result]], windows: Sequence[list[int]]
-    ) -> list[_Result]:
+    def run[Result](
+        self, read: Callable[[Any, Inputs], Sequence[Result]], windows: Sequence[list[int]]
+    ) -> list[Result]:
         """What ``read(model, inputs)`` gives for each window. It may hook the model until it returns."""
         import torch
 
@@ -136,30 +135,30 @@ class Encoder:
             model, lock = self._model()
             device = model.device
 
-            def read_batch(batch: list[_Window]) -> Sequence[_Result]:
+            def read_batch(batch: list[_Window]) -> Sequence[Result]:
                 inputs = _padded(batch, padding, device)._replace(numbers=[window.number for window in batch])
                 with lock:
                     return read(model, inputs)
 
             tokens = _BATCH_TOKENS_ON_CPU if device.type == "cpu" else _BATCH_TOKENS_ON_ACCELERATOR
             numbered = sorted((_Window(ids, number) for number, ids in enumerate(windows)), key=len)
-            results: dict[int, _Result] = {}
+            results: dict[int, Result] = {}
             for _, group in groupby(numbered, _length_class):
                 alike = list(group)
                 answers = run_in_batches(read_batch, alike, max(1, tokens // len(alike[-1])))
                 results.update(zip((window.number for window in alike), answers, strict=True))
         return [results[number] for number in range(len(windows))]
 
-    def run_grouped(
-        self, read: Callable[[Any, Inputs], Sequence[_Result]], windows: Sequence[Sequence[list[int]]]
-    ) -> list[list[_Result]]:
+    def run_grouped[Result](
+        self, read: Callable[[Any, Inputs], Sequence[Result]], windows: Sequence[Sequence[list[int]]]
+    ) -> list[list[Result]]:
         """``run`` for texts that each have any number of windows."""
         results = iter(self.run(read, [window for several in windows for window in several]))
         return [[next(results) for _ in several] for several in windows]
 
     def signature(self) -> Any:
         """Some pretrained weights, by which what was tuned on them can tell that they are the same."""
-        matrices = [each for each in self._pretrained(self.checkpoint).parameters() if each.ndim == 2]
+        matrices = [each for each in self.pretrained(self.checkpoint).parameters() if each.ndim == 2]
         return matrices[len(matrices) // 2].detach().flatten()[:_SIGNATURE].float().cpu().numpy().copy()
 
     def inputs(self, windows: Sequence[list[int]], device: Any) -> Inputs:
@@ -171,7 +170,7 @@ class Encoder:
 
         checkpoint = self.checkpoint
         with seeded(schedule.seed), quiet_transformers(), progress(schedule.steps, description) as bar:
-            model = trainable(self._pretrained(checkpoint), schedule.rank)
+            model = trainable(self.pretrained(checkpoint), schedule.rank)
             train(
                 model,
                 lambda _: loss_of(model),
@@ -206,13 +205,13 @@ class Encoder:
         if tuning:
             cpu_threads()
             return tuning.built(
-                key, lambda: (self._twin(tuned(self._pretrained(checkpoint), tuning)), threading.Lock())
+                key, lambda: (self._twin(tuned(self.pretrained(checkpoint), tuning)), threading.Lock())
             )
         if checkpoint.given_model is not None:
-            return self._twin(self._pretrained(checkpoint)), threading.Lock()
-        return per_process(key, lambda: (self._twin(self._pretrained(checkpoint)), threading.Lock()))
+            return self._twin(self.pretrained(checkpoint)), threading.Lock()
+        return per_process(key, lambda: (self._twin(self.pretrained(checkpoint)), threading.Lock()))
 
-    def _pretrained(self, checkpoint: Checkpoint) -> Any:
+    def pretrained(self, checkpoint: Checkpoint) -> Any:
         if checkpoint.given_model is not None:
             cpu_threads()
             return checkpoint.given_model

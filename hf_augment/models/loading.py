@@ -4,7 +4,7 @@ import copy
 import logging
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -74,9 +74,10 @@ class Checkpoint:
             model, report = self._read(
                 auto_class, self.folder, dtype=dtype, output_loading_info=True, **options
             )
-        model.random_weights = frozenset(report["missing_keys"])
+        prefix = f"{model.base_model_prefix}."
+        model.base_model.random_weights = {name.removeprefix(prefix) for name in report["missing_keys"]}
         # A pooler is either unused or trained with a new head.
-        if missing := sorted(name for name in model.random_weights if "pooler" not in name):
+        if missing := sorted(name for name in report["missing_keys"] if "pooler" not in name):
             lack = f"its files have no {', '.join(missing[:3])}"
             # Translators tie or compute some weights outside their layers, and what they write is checked.
             if not self.config.is_encoder_decoder or any(map(_IN_A_LAYER.search, missing)):
@@ -90,6 +91,20 @@ class Checkpoint:
             return self.given_model
         key = ("model", self.identity, auto_class, str(device), *sorted(options.items()))
         return per_process(key, lambda: self.load(auto_class, device, **options))
+
+    def stored(self, names: Collection[str], prefix: str) -> dict[str, Any]:
+        """Those of a body's tensors that the files hold, such as the pooler that a masked LM leaves out."""
+        from transformers.modeling_utils import load_state_dict
+
+        if not (names and self.folder):
+            return {}
+        files = list(self.folder.glob("model*.safetensors")) or self.folder.glob(_OLDER_WEIGHTS[0])
+        return {
+            name: tensor
+            for file in files
+            for key, tensor in load_state_dict(str(file)).items()
+            if (name := key.removeprefix(f"{prefix}.")) in names
+        }
 
     def _load_tokenizer(self) -> Any:
         if self._given_tokenizer is not None:

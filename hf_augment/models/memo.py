@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from cachetools import LRUCache
 
@@ -14,11 +14,10 @@ from hf_augment.models.cache import per_process
 MEMO_BYTES = 256 * 2**20
 _BYTES_FOR_AN_ENTRY = 700
 
-_Text = TypeVar("_Text", bound=Hashable)
-_Answer = TypeVar("_Answer")
 
-
-def once_each(texts: Sequence[_Text], compute: Callable[[list[_Text]], Iterable[_Answer]]) -> list[_Answer]:
+def once_each[Text: Hashable, Answer](
+    texts: Sequence[Text], compute: Callable[[list[Text]], Iterable[Answer]]
+) -> list[Answer]:
     """An answer for each text, from one call with the distinct ones.
 
     >>> once_each(["a", "b", "a"], lambda texts: range(len(texts)))
@@ -29,9 +28,9 @@ def once_each(texts: Sequence[_Text], compute: Callable[[list[_Text]], Iterable[
     return [answers[text] for text in texts]
 
 
-def remembered(
-    key: Hashable, texts: Sequence[str], compute: Callable[[list[str]], Sequence[_Answer]]
-) -> list[_Answer]:
+def remembered[Answer](
+    key: Hashable, texts: Sequence[str], compute: Callable[[list[str]], Sequence[Answer]]
+) -> list[Answer]:
     """Like ``once_each``, and later calls with this ``key`` reuse the answers: numbers, or arrays."""
     memo, lock = per_process("memo", _new_memo)
     with lock:

@@ -90,6 +90,5 @@ def choose_dtype(device: Any, config: Any) -> Any:
     if device.type == "cpu":
         return torch.float32
     # The activations of a model that was trained in bfloat16, as T5 was, can overflow float16.
-    saved = config.to_dict()
-    is_wide = "t5" in config.model_type or "bfloat16" in (saved.get("dtype"), saved.get("torch_dtype"))
+    is_wide = "t5" in config.model_type or config.dtype == torch.bfloat16
     return torch.bfloat16 if is_wide else torch.float16

@@ -6,6 +6,7 @@ import math
 import random
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import batched
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,8 +65,8 @@ def shuffled_batches(lengths: Sequence[int], batch_size: int) -> Iterator[list[i
     run = batch_size * _BATCHES_SORTED_TOGETHER
     while True:
         order = np.random.permutation(len(lengths)).tolist()
-        runs = (sorted(order[at : at + run], key=lengths.__getitem__) for at in range(0, len(order), run))
-        batches = [rows[at : at + batch_size] for rows in runs for at in range(0, len(rows), batch_size)]
+        runs = (sorted(rows, key=lengths.__getitem__) for rows in batched(order, run))
+        batches = [list(batch) for rows in runs for batch in batched(rows, batch_size)]
         random.shuffle(batches)
         yield from batches
 

@@ -14,14 +14,13 @@ import tempfile
 import weakref
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
-_Value = TypeVar("_Value")
 # A forked worker finds its parent's weights here, and reads no file.
 _ALIVE: weakref.WeakValueDictionary[str, Weights] = weakref.WeakValueDictionary()
 
@@ -58,11 +57,11 @@ class Weights:
 
         return {name: torch.from_numpy(array) for name, array in self.under(prefix).items()}
 
-    def built(self, key: Hashable, build: Callable[[], _Value]) -> _Value:
+    def built[Value](self, key: Hashable, build: Callable[[], Value]) -> Value:
         """A model made from these weights, once in each process. It goes when they go."""
         if (os.getpid(), key) not in self._built:
             self._built[os.getpid(), key] = build()
-        model: _Value = self._built[os.getpid(), key]
+        model: Value = self._built[os.getpid(), key]
         return model
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -88,7 +88,9 @@ def in_a_new_process(augmenter: Augmenter, rows: Any) -> Any:
         other.returncode == 0, f"it failed in a new process: {other.stderr.decode(errors='replace')[-500:]}"
     )
     fingerprint, output = pickle.loads(bytes.fromhex(other.stdout.split()[-1].decode()))
-    expect(fingerprint == Hasher.hash(augmenter), "it has another fingerprint in a new process")
+    # Pickling changes how an array lies in memory, and with that its fingerprint.
+    here = Hasher.hash(pickle.loads(dumps(augmenter)))
+    expect(fingerprint == here, "it has another fingerprint in a new process")
     return output
 
 

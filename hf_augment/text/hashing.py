@@ -117,7 +117,7 @@ def build_index(hashes: Ints, values: Ints) -> Ints:
     ranks = np.arange(len(hashes))
     # In order of home, each entry takes its home or else the slot after the entry before it.
     slots = np.maximum.accumulate(homes[order] - ranks) + ranks
-    index = np.zeros((max(mask, slots.max(initial=0)) + 3, 2), np.int64)
+    index = np.zeros((slots.max(initial=mask) + 3, 2), np.int64)
     index[slots, 0], index[slots, 1] = hashes[order], values[order]
     index[-1, 1] = mask
     return index

@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Callable
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -27,17 +27,15 @@ Mask = NDArray[np.bool_]
 # Loading compiled kernels takes half a second, so a process interprets its first few texts even then.
 _UNSPENT_WHEN_COMPILED = 45_000
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
-
-def inlined(function: _Function) -> _Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a function that kernels call."""
-    return cast(_Function, register_jitable(forceinline=True, _nrt=False)(function))
+    return cast(Function, register_jitable(forceinline=True, _nrt=False)(function))
 
 
-def kernel(function: _Function) -> _Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a function that Python calls. The length of its first argument measures its work."""
-    return cast(_Function, Kernel(function))
+    return cast(Function, Kernel(function))
 
 
 class Kernel:

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from hf_augment.text.flags import ALL_CAPITALS, TITLE
 from hf_augment.text.kernel import Bytes, Ints, Mask, kernel
 from hf_augment.text.texts import Texts
-
-_Found = TypeVar("_Found")
 
 
 class Words:
@@ -37,11 +35,11 @@ class Words:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def once(self, key: Hashable, work_out: Callable[[], _Found]) -> _Found:
+    def once[Found](self, key: Hashable, work_out: Callable[[], Found]) -> Found:
         """The answer is shared, so it must not be changed."""
         if key not in self.memo:
             self.memo[key] = work_out()
-        found: _Found = self.memo[key]
+        found: Found = self.memo[key]
         return found
 
     def editable(self, *, unless: int = 0, even_if: int = 0) -> Mask:

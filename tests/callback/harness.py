@@ -97,7 +97,6 @@ class Run(transformers.TrainerCallback):
             "save_strategy": "no",
             "report_to": [],
             "disable_tqdm": True,
-            "use_cpu": True,
         }
         self.trainer = transformers.Trainer(
             self.model,

@@ -68,6 +68,4 @@ def test_a_stream_over_two_ranks(ranks, way):
 
 
 def test_two_ranks_resume_with_identical_weights(ranks):
-    if ranks[0]["resumes_exactly"] is None:
-        pytest.skip("This Trainer cannot resume several CPU ranks even without the callback.")
     assert [rank["resumes_exactly"] for rank in ranks] == [True, True]

@@ -2,7 +2,6 @@ import logging
 
 import peft
 import pytest
-from transformers import TrainingArguments
 
 from hf_augment import EDA, AugmentCallback, BackTranslation
 from hf_augment.models.cache import clear_cache
@@ -68,7 +67,6 @@ def test_workers_give_what_no_workers_give(persistent):
     assert helped.epochs == alone.epochs
 
 
-@pytest.mark.skipif(not hasattr(TrainingArguments, "train_sampling_strategy"), reason="Trainer lacks it.")
 @pytest.mark.parametrize("strategy", ["random", "group_by_length", "sequential", "batch_rebalance"])
 def test_the_sampler_keeps_its_order(strategy):
     # Length grouping shares its random numbers with dropout, which draws more for longer rows.
@@ -101,8 +99,6 @@ def test_max_steps_and_accumulation_span_epochs():
 
 @pytest.mark.parametrize(("step", "accumulation"), [(4, 1), (3, 1), (3, 2)])
 def test_resuming_gives_identical_weights(tmp_path, step, accumulation):
-    if not same_weights(*whole_and_resumed(tmp_path, step, None, gradient_accumulation_steps=accumulation)):
-        pytest.skip("This Trainer does not resume exactly even without the callback.")
     whole, resumed = whole_and_resumed(tmp_path / "eda", step, eda, gradient_accumulation_steps=accumulation)
     assert len(resumed.epochs) == 2
     assert resumed.epochs[0] == whole.epochs[1][-len(resumed.epochs[0]) :]

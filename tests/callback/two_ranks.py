@@ -23,16 +23,12 @@ def report(train, **options):
     }
 
 
-def resumes_exactly(folder):
-    """None if this Trainer cannot resume several CPU ranks even without the callback."""
-    try:
-        whole_and_resumed(folder / "plain", 4, None, **DISTRIBUTED)
-    except RuntimeError:
-        return None
-    return same_weights(*whole_and_resumed(folder / "eda", 4, eda, **DISTRIBUTED))
-
-
-DISTRIBUTED = {"ddp_backend": "gloo", "per_device_train_batch_size": 4, "ddp_find_unused_parameters": False}
+DISTRIBUTED = {
+    "use_cpu": True,
+    "ddp_backend": "gloo",
+    "per_device_train_batch_size": 4,
+    "ddp_find_unused_parameters": False,
+}
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
@@ -41,7 +37,7 @@ if __name__ == "__main__":
         "table": report(tokenised()),
         "dispatched": report(stream, max_steps=7),
         "sharded": report(stream, max_steps=7, accelerator_config={"dispatch_batches": False}),
-        "resumes_exactly": resumes_exactly(folder),
+        "resumes_exactly": same_weights(*whole_and_resumed(folder, 4, eda, **DISTRIBUTED)),
     }
     (folder / f"{os.environ['RANK']}.json").write_text(json.dumps(seen))
     torch.distributed.destroy_process_group()

@@ -39,7 +39,7 @@ def test_each_shape_of_json_gives_the_same_rows(succeeds, document):
         (json.dumps({"old": ROWS, "new": ROWS}), "Choose from ['old', 'new'] with --split"),
         (FRAME.to_json(orient="values"), "not evident where the rows"),
         ('{"a": {"x": "One"}, "b": {"x": "Two"}}', "not evident where the rows"),
-        ('[\n{"text": "Fine."},\n]', "line 3, column 1: not JSON"),
+        ('[\n{"text": "Fine."},\n]', "line 2, column 18: not JSON"),
         ("[" * 100_000, "nested too deeply"),
         ("[]", "no rows"),
     ],

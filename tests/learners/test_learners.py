@@ -1,5 +1,6 @@
 import contextlib
 import random
+from unittest import mock
 
 import numpy as np
 import peft
@@ -9,7 +10,9 @@ import transformers
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.svm import SVC, SVR
 
+from hf_augment import ContextualWords
 from hf_augment.learners import Embeddings, FineTuned, Learner, Lesson, Task, Tfidf, seen_tokens
+from hf_augment.models.loading import Checkpoint
 from tests.encoders import tiny
 from tests.labelled import bag_of_words, reviews
 
@@ -196,3 +199,17 @@ class Answers(Learner):
 def test_mistakes_name_their_cause(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+@pytest.mark.parametrize("file", ["model.safetensors", "pytorch_model.bin"])
+def test_a_learner_shares_a_masked_lms_weights_and_still_gets_the_pooler(tmp_path, file):
+    pretrained, _ = pair = tiny.bert("AutoModelForPreTraining")
+    folder = tiny.saved(pair, tmp_path)
+    if file.endswith(".bin"):
+        (folder / "model.safetensors").unlink()
+        torch.save(pretrained.state_dict(), folder / file)
+    with mock.patch.object(Checkpoint, "load", autospec=True, side_effect=Checkpoint.load) as load:
+        ContextualWords(folder)("the small bakery sells bread")
+        body = FineTuned(folder)._new_model(lesson_of()[0]).bert
+    assert load.call_count == 1
+    torch.testing.assert_close(body.state_dict(), pretrained.bert.state_dict(), rtol=0, atol=0)

@@ -73,4 +73,4 @@ def test_the_ranks_of_accelerate_share_a_call(tmp_path):
 
 @pytest.mark.parametrize(("saved", "chosen"), [("bfloat16", torch.bfloat16), ("float32", torch.float16)])
 def test_an_accelerator_keeps_the_range_that_a_model_was_trained_with(saved, chosen):
-    assert choose_dtype(torch.device("cuda"), transformers.LlamaConfig(torch_dtype=saved)) == chosen
+    assert choose_dtype(torch.device("cuda"), transformers.LlamaConfig(dtype=saved)) == chosen

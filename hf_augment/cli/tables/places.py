@@ -6,7 +6,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import click
 
@@ -45,7 +45,7 @@ class Hub:
         return f"hf://datasets/{self.repo}{revision}{split}"
 
 
-Place: TypeAlias = Path | Folder | Hub | Pipe
+type Place = Path | Folder | Hub | Pipe
 
 
 class PlaceType(click.Path):

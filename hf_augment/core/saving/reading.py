@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import regex
 from safetensors import SafetensorError
@@ -22,13 +22,13 @@ from hf_augment.core.saving.writing import ADAPTER_CONFIG, ADAPTER_WEIGHTS
 from hf_augment.core.settings import parameters
 from hf_augment.models.weights import Weights
 
-_Kind = TypeVar("_Kind", bound=Augmenter)
-
 # A change to one of these holds for the augmenters inside too. One may have its own language on purpose.
 SHARED = tuple(name for name in OF_THE_DATA if name != "language")
 
 
-def read(wanted: type[_Kind], folder: Path, classes: Sequence[type], changes: Mapping[str, Any]) -> _Kind:
+def read[Kind: Augmenter](
+    wanted: type[Kind], folder: Path, classes: Sequence[type], changes: Mapping[str, Any]
+) -> Kind:
     saved = Saved(folder.resolve())
     try:
         return _Reader(saved, [wanted, *classes], changes).read(wanted)
@@ -62,7 +62,7 @@ class _Reader:
         self._used_inside: set[str] = set()
         self._arrays: dict[str, Any] = {}
 
-    def read(self, wanted: type[_Kind]) -> _Kind:
+    def read[Kind: Augmenter](self, wanted: type[Kind]) -> Kind:
         manifest, part = self._saved.manifest, self._saved.part
         if not issubclass(cls := self._class(manifest["class"]), wanted):
             raise ValueError(
@@ -70,7 +70,7 @@ class _Reader:
                 f"Use {cls.__name__}.from_pretrained, or Augmenter.from_pretrained for any."
             )
         self._arrays = load_file(part(manifest["arrays"])) if "arrays" in manifest else {}
-        augmenter: _Kind = self._object(manifest, is_outermost=True)
+        augmenter: Kind = self._object(manifest, is_outermost=True)
         if "state" in manifest:
             augmenter.restore_state(self._decoded(json.loads(part(manifest["state"]).read_bytes())))
             # A model may have moved. That it is the same one is checked when it is first used.

@@ -16,8 +16,8 @@ _LARGEST = 127
 
 def has_int8(device: Any) -> bool:
     """Without these instructions torch multiplies int8 in a plain loop. The product is private."""
-    capabilities: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
-    return device.type == "cpu" and bool(capabilities.get("avx512_vnni")) and hasattr(torch, "_int_mm")
+    is_able = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_vnni")
+    return bool(is_able) and hasattr(torch, "_int_mm")
 
 
 def quantise(model: Any) -> Any:

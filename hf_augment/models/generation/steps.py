@@ -26,7 +26,7 @@ def continuing(model: Any, width: int) -> Callable[[list[Ids]], tuple[Steps, lis
         )
         positions = {"position_ids": (mask.cumsum(1) - 1).clamp(min=0)} if has_positions else {}
         output = _body(model).base_model(input_ids=ids, attention_mask=mask, use_cache=True, **positions)
-        return output[_cache_name(model)], mask
+        return output.cache, mask
 
     def stepper(rows: list[Ids]) -> tuple[Steps, list[list[int]]]:
         numbers: dict[tuple[int, ...], int] = {}
@@ -43,7 +43,7 @@ class Steps:
 
     def __init__(self, model: Any, cache: Any, keyword: str, context: dict[str, Any]) -> None:
         self._model, self._cache, self._keyword, self._context = model, cache, keyword, context
-        self._cache_name, self._has_positions = _cache_name(model), "position_ids" in _keywords(model)
+        self._has_positions = "position_ids" in _keywords(model)
 
     def __call__(self, kept: Any, tokens: Any) -> Any:
         import torch
@@ -52,7 +52,7 @@ class Steps:
             kept = kept.to(self._model.device)
             self._cache.batch_select_indices(kept)
             self._context = {name: values[kept] for name, values in self._context.items()}
-        inputs = {self._keyword: tokens.to(self._model.device), self._cache_name: self._cache}
+        inputs = {self._keyword: tokens.to(self._model.device), "cache": self._cache}
         mask = self._context["attention_mask"]
         if "encoder_outputs" in self._context:
             inputs["encoder_outputs"] = (self._context["encoder_outputs"],)
@@ -61,7 +61,7 @@ class Steps:
                 inputs["position_ids"] = mask.sum(1, keepdim=True)
             mask = self._context["attention_mask"] = torch.nn.functional.pad(mask, (0, 1), value=1)
         output = self._model(**inputs, attention_mask=mask, use_cache=True)
-        self._cache = output[self._cache_name]
+        self._cache = output.cache
         return output.logits[:, -1]
 
 
@@ -71,8 +71,3 @@ def _body(model: Any) -> Any:
 
 def _keywords(model: Any) -> Any:
     return inspect.signature(_body(model).forward).parameters
-
-
-def _cache_name(model: Any) -> str:
-    """transformers renamed it in the course of version 5."""
-    return "cache" if "cache" in _keywords(model) else "past_key_values"

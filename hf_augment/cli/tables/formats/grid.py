@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,8 +17,6 @@ MOST_COLUMNS = 16_384
 CELL_BYTES = 8
 _LONGEST_NAME = 40
 _LABELS = ("label", "labels")
-
-T = TypeVar("T")
 
 
 class Row(NamedTuple):
@@ -91,7 +89,7 @@ def header_line(head: list[Row], text_columns: Sequence[str], place: object) -> 
     return first.line
 
 
-def batched(sized: Iterable[tuple[T, int]]) -> Iterator[list[T]]:
+def batched[T](sized: Iterable[tuple[T, int]]) -> Iterator[list[T]]:
     """Items with their sizes, as lists that fit in memory."""
     batch, total = [], 0
     for item, size in sized:

@@ -20,6 +20,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles.numbers import is_datetime
+from openpyxl.writer.excel import ExcelWriter
 
 from hf_augment.cli.tables import cells
 from hf_augment.cli.tables.formats import grid
@@ -202,6 +203,7 @@ def _too_long(name: str) -> ValueError:
 def write(table: Table, chunks: Iterable[pa.Table], file: IO[bytes], format: str) -> None:
     book, rows = openpyxl.Workbook(write_only=True), 0
     sheet = book.create_sheet(table.sheet or "Sheet1")
+    archive = zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED)
 
     def cell(name: str, value: Any) -> Any:
         made = _cell(sheet, name, value)
@@ -219,12 +221,13 @@ def write(table: Table, chunks: Iterable[pa.Table], file: IO[bytes], format: str
                 sheet.append(
                     [None if v is None else cell(name, v) for name, v in zip(names, row, strict=True)]
                 )
+        ExcelWriter(book, archive).save()
     except BaseException:
-        # openpyxl's own clean-up of a sheet that is left open prints a traceback.
-        with suppress(Exception):
-            sheet.close()
+        # The clean-up of a sheet or an archive that is left open prints a traceback.
+        for unfinished in (sheet, archive):
+            with suppress(Exception):
+                unfinished.close()
         raise
-    book.save(file)
 
 
 def _cell(sheet: Any, name: str, value: Any) -> Any:
