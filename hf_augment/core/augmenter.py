@@ -17,7 +17,8 @@ from hf_augment.core.columns import Layout, find_layout
 from hf_augment.core.configurable import Configurable, fitted
 from hf_augment.core.epoch import SharedEpoch
 from hf_augment.core.keys import uniform
-from hf_augment.core.rows import Rows, Strings, view, whole
+from hf_augment.core.read_ahead import changes_made_ahead
+from hf_augment.core.rows import Lazy, Rows, Strings, view, whole
 from hf_augment.core.source import Source
 from hf_augment.text.kernel import Ints, Mask
 from hf_augment.text.language import base_code
@@ -131,6 +132,8 @@ class Augmenter(Configurable):
         if data is None or isinstance(data, str):
             return self([data])[0]
         rows = view(data, self._first_column, bool(self.tags))
+        if isinstance(rows, Lazy) and not rows.is_batch and (changes := changes_made_ahead(self, rows)):
+            return rows.updated(changes)
         source = self.read(rows)
         copies = np.empty(source.size, np.int64)
         copies.fill(self.copy_number)

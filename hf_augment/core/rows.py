@@ -95,14 +95,22 @@ class Lazy(Rows):
 
     def __init__(self, data: Any, is_batch: bool) -> None:
         self._data = data
-        self._is_batch = is_batch
+        self.is_batch = is_batch
+        # Each call of `map` has its own.
+        self.formatter = data.formatter
         self.features = data.formatter.features or {}
+
+    def unread(self, names: Sequence[str]) -> list[Any] | None:
+        """One row's Arrow arrays, unless the caller has read one of them and so may have changed it."""
+        if not self._data.keys_to_format.issuperset(names):
+            return None
+        return [self._data.pa_table.column(name).chunks[-1] for name in names]
 
     def shape(self) -> Hashable:
         return id(self.features), *self._data.data
 
     def kinds(self) -> dict[str, Kind]:
-        of_values = _kind_of_column if self._is_batch else kind_of_value
+        of_values = _kind_of_column if self.is_batch else kind_of_value
         return {
             name: kind_of_feature(self.features[name])
             if name in self.features
@@ -113,13 +121,13 @@ class Lazy(Rows):
     def values(self, name: str) -> list[Any]:
         # Reading a column marks it as changed, and its values would be converted back.
         values = self._data.format(name) if name in self._data.keys_to_format else self._data[name]
-        return _plain(values if self._is_batch else [values])
+        return _plain(values if self.is_batch else [values])
 
     def texts(self, name: str) -> tuple[Texts, Sequence[int]]:
         if name not in self._data.keys_to_format:
             return super().texts(name)
         column = self._data.pa_table.column(name)
-        if self._is_batch:
+        if self.is_batch:
             return _arrow_texts(column)
         text = column[0].as_py()
         return Texts.of([text or ""]), [0] if text is None else ()
@@ -127,7 +135,7 @@ class Lazy(Rows):
     def updated(self, changes: Changes) -> Any:
         result = self._data.copy()
         for name, values in changes.items():
-            result[name] = values if self._is_batch else values[0]
+            result[name] = values if self.is_batch else values[0]
         return result
 
 
@@ -316,14 +324,19 @@ def has_feature(arrow_type: Any) -> bool:
 
 def _arrow_texts(column: Any) -> tuple[Texts, Sequence[int]]:
     """Reads the bytes as they lie, with no Python string for each row."""
-    strings = column.cast("large_string")
-    strings = strings.combine_chunks() if hasattr(strings, "chunks") else strings
+    import pyarrow as pa
+
+    chunks = getattr(column, "chunks", [column])
+    if len(chunks) == 1 and column.type == pa.string():
+        strings, width = chunks[0], "i4"
+    else:
+        strings, width = pa.chunked_array(chunks, column.type).cast(pa.large_string()).combine_chunks(), "i8"
     nulls = np.flatnonzero(strings.is_null()).tolist() if strings.null_count else []
     if nulls:
         strings = strings.fill_null("")
     if not len(strings):
         return Texts.blank(0), nulls
     _, offsets_buffer, data_buffer = strings.buffers()
-    offsets = np.frombuffer(offsets_buffer, np.int64)[strings.offset :][: len(strings) + 1]
+    offsets = np.frombuffer(offsets_buffer, width)[strings.offset :][: len(strings) + 1].astype(np.int64)
     data = np.frombuffer(data_buffer or b"", np.uint8)[offsets[0] : offsets[-1]]
     return Texts(data.copy(), offsets - offsets[0]), nulls

@@ -81,16 +81,20 @@ def _deletions(
 ) -> Ints:
     """Three arrays: the row, start and end of each deletion."""
     spans = np.empty((3, len(picked)), np.int64)
+    is_doomed = np.zeros(len(flags), np.bool_)
     count = first = 0
     while first < len(picked):
         row, last = rows[picked[first]], first + 1
         while last < len(picked) and rows[picked[last]] == row:
             last += 1
         kept = min(last, first + _count_words(flags, bounds[row], bounds[row + 1]) - 1)
-        # From left to right, or a word could take the only space that the one before it has.
-        own = np.sort(picked[first:kept]) if kept > first + 1 else picked[first:kept]
+        for at in range(first, kept):
+            is_doomed[picked[at]] = True
         done, first = offsets[row], last
-        for word in own:
+        # From left to right, or a word could take the only space that the one before it has.
+        for word in range(bounds[row], bounds[row + 1]):
+            if not is_doomed[word]:
+                continue
             start, end = starts[word], ends[word]
             left = start > done and is_gap(data[start - 1])
             right = end < offsets[row + 1] and is_gap(data[end])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,7 +16,7 @@ from hf_augment.edits.deletion import WordDeletion
 from hf_augment.edits.lexical import ChangeSynonym, RandomInsertion, Senses
 from hf_augment.edits.order import RandomSwap
 from hf_augment.text.kernel import Ints, Mask, kernel
-from hf_augment.text.lexicon import Synonyms
+from hf_augment.text.lexicon import Synonyms, checked_synonyms
 from hf_augment.text.splice import Edits
 from hf_augment.text.words import Words
 
@@ -41,14 +42,19 @@ class FourOperations(Edit):
         if not self.operations:
             raise ValueError(f"operations= needs at least one of {', '.join(map(repr, OPERATIONS))}.")
         self.senses = check.one_of("senses", senses, ("frequent", "all"))
-        lexical: dict[str, Any] = {"senses": senses, "lexicon": lexicon, "language": self.language}
+        self.lexicon = None if lexicon is None else checked_synonyms(lexicon)
+        _ = self._edits  # Building them checks their settings.
+
+    @functools.cached_property
+    def _edits(self) -> list[WordEdit]:
+        lexical: dict[str, Any] = {"senses": self.senses, "lexicon": self.lexicon, "language": self.language}
         builders: dict[str, Callable[[], WordEdit]] = {
             "synonym": lambda: ChangeSynonym(**lexical),
             "insert": lambda: RandomInsertion(**lexical),
             "swap": lambda: RandomSwap(adjacent=False),
             "delete": WordDeletion,
         }
-        self._edits = [builders[check.one_of("operations", name, OPERATIONS)]() for name in self.operations]
+        return [builders[check.one_of("operations", name, OPERATIONS)]() for name in self.operations]
 
     def operate(
         self, words: Words, counts: Ints, keys: Ints, targets_of: Callable[[WordEdit], Mask]

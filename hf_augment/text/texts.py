@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, overload
 
 import numpy as np
 
 from hf_augment.text.kernel import Bytes, Ints, inlined, kernel
 
-_NEVER_IN_UTF8 = np.array([0xFF], np.uint8)
+_NUL = np.zeros(1, np.uint8)
 
 
 def encode(text: str) -> bytes:
@@ -101,10 +101,12 @@ class Texts(Sequence[str]):
 
     def tolist(self) -> list[str]:
         if self._strings is None:
-            pieces = (
-                _wrap(self.data, self.offsets, _NEVER_IN_UTF8[:0], _NEVER_IN_UTF8)[0].tobytes().split(b"\xff")
-            )
-            self._strings = [piece.decode("utf-8", "surrogatepass") for piece in pieces[:-1]]
+            # Decoding them all at once is quicker, and right unless a text holds the divider itself.
+            strings = decode(_wrap(self.data, self.offsets, _NUL[:0], _NUL)[0].tobytes()).split("\0")[:-1]
+            if len(strings) != len(self):
+                data = self.data.tobytes()
+                strings = [decode(data[start:end]) for start, end in pairwise(self.offsets.tolist())]
+            self._strings = strings
         return self._strings
 
     def byte_positions(self, rows: Ints, characters: Ints) -> Ints:

@@ -211,6 +211,8 @@ def test_single_rows_get_one_hint_and_batches_none(marians, caplog):
     rows.map(augmenter, batched=True, batch_size=2)
     assert "batched=True" not in caplog.text
     rows.map(augmenter)
+    assert "batched=True" not in caplog.text
+    rows.select(range(len(rows))[::-1]).map(augmenter)
     assert caplog.text.count("batched=True") == 1
 
 

@@ -1,0 +1,126 @@
+"""Lets an unbatched ``map`` work in batches.
+
+The row that ``map`` passes is a slice of an Arrow table, whose buffers also hold the rows that follow. What
+becomes of a row depends on that row alone, so those can be rewritten with it and handed out when they come.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from hf_augment.core.columns import Layout
+from hf_augment.core.configurable import Configurable
+from hf_augment.core.rows import Changes, Dictionary, Lazy
+from hf_augment.core.source import Source
+
+if TYPE_CHECKING:
+    from hf_augment.core.augmenter import Augmenter
+
+_MOST_ROWS, _MOST_BYTES = 1000, 1 << 20
+_PLAIN = (str, int, float, re.Pattern, os.PathLike, type(None))
+
+# By the call of `map`, so that nothing made ahead outlasts it.
+_READERS: WeakKeyDictionary[Any, WeakKeyDictionary[Augmenter, _Reader]] = WeakKeyDictionary()
+
+
+def changes_made_ahead(augmenter: Augmenter, row: Lazy) -> Changes | None:
+    """None if the row has to be rewritten by itself."""
+    if not _is_ours(augmenter):
+        return None
+    if (readers := _READERS.get(row.formatter)) is None:
+        readers = _READERS[row.formatter] = WeakKeyDictionary()
+    if (reader := readers.get(augmenter)) is None:
+        reader = readers[augmenter] = _Reader()
+    return reader.changes(augmenter, row) if reader.is_on else None
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.is_on = True
+        self._place, self._rows_in_order = -1, 0
+        self._made_for: tuple[int, int, Layout] | None = None
+        self._made: dict[tuple[Any, ...], tuple[Any, ...]] = {}
+
+    def changes(self, augmenter: Augmenter, row: Lazy) -> Changes | None:
+        layout = augmenter.layout(row)
+        names = (*layout.texts, *filter(None, [layout.label]))
+        if not (columns := row.unread(names)):
+            return None
+        if self._made_for != (purpose := (augmenter.epoch, id(augmenter.fitted_on_), layout)):
+            self._made_for, self._made = purpose, {}
+            is_annotated = augmenter.tags or augmenter.spans or augmenter.reads or layout.undeclared_lists
+            self.is_on = not is_annotated and all(map(_is_flat, columns)) and _is_self_contained(augmenter)
+            if not self.is_on:
+                return None
+        # Each chunk of a table counts from 0 again.
+        place = columns[0].offset
+        self._rows_in_order = self._rows_in_order + bool(place) if place in (0, self._place + 1) else 0
+        self._place, values = place, tuple(column[0].as_py() for column in columns)
+        # A dataset may end before its buffers do, so no more rows are risked than have come in order.
+        if values not in self._made and (count := min(self._rows_in_order, _MOST_ROWS)) > 1:
+            # Another row may be at fault. If it is this one, the caller meets the error again.
+            with suppress(Exception):
+                self._make(augmenter, layout, dict(zip(names, columns, strict=True)), count)
+            self.is_on = values in self._made
+        if (made := self._made.get(values)) is None:
+            return None
+        return {name: [text] for name, text in zip(layout.outputs, made, strict=True)}
+
+    def _make(self, augmenter: Augmenter, layout: Layout, columns: dict[str, Any], count: int) -> None:
+        count = min(count, *(_rows_at_hand(column, count) for column in columns.values()))
+        rows = {name: _lengthened(column, count) for name, column in columns.items()}
+        source = Source(augmenter, Dictionary(rows, is_batch=True), layout)
+        changes = source.changes(source.rewrite(np.full(count, augmenter.copy_number)).texts)
+        made = zip(*(changes[name] for name in layout.outputs), strict=True)
+        self._made = dict(zip(zip(*rows.values(), strict=True), made, strict=True))
+
+
+def _is_self_contained(value: Any) -> bool:
+    """The rows ahead may be none of the dataset's, so no server and no code of the user's may see them."""
+    if isinstance(value, Configurable):
+        settings = value.settings()
+        reaches_out = any(map(settings.get, value.unsaved_settings))
+        return _is_ours(value) and not reaches_out and _is_self_contained(settings)
+    if isinstance(value, Mapping | list | tuple):
+        return all(map(_is_self_contained, value.values() if isinstance(value, Mapping) else value))
+    return isinstance(value, _PLAIN)
+
+
+def _is_ours(value: Any) -> bool:
+    return type(value).__module__.startswith("hf_augment.")
+
+
+def _is_flat(column: Any) -> bool:
+    import pyarrow as pa
+
+    return column.type in (pa.string(), pa.large_string()) or pa.types.is_primitive(column.type)
+
+
+def _rows_at_hand(column: Any, most: int) -> int:
+    """How many values the buffers hold from this one on. The last few may be padding."""
+    import pyarrow as pa
+
+    nulls, values, *texts = column.buffers()
+    if texts:
+        ends: Any = np.frombuffer(values, np.int32 if column.type == pa.string() else np.int64)
+        ends = ends[column.offset :][: most + 1]
+        is_sound = (ends[1:] >= ends[:-1]) & (ends[1:] <= min(texts[0].size, int(ends[0]) + _MOST_BYTES))
+        count = max(1, int(np.append(is_sound, False).argmin()))
+    else:
+        count = 8 * values.size // column.type.bit_width - column.offset
+    return min(count, 8 * nulls.size - column.offset) if nulls else count
+
+
+def _lengthened(column: Any, count: int) -> list[Any]:
+    import pyarrow as pa
+
+    longer = pa.Array.from_buffers(column.type, count, column.buffers(), offset=column.offset)
+    values: list[Any] = longer.to_pylist()
+    return values
