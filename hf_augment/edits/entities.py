@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+import pickle
 from collections.abc import Iterator
 from typing import Any
 
@@ -46,6 +48,18 @@ class ChangeEntity(MentionEdit):
             if not negation:
                 self.entities_.setdefault((entity.type, entity.opens), {})[" ".join(entity.tokens)] = entity
         self.spellings_ = {group: list(members) for group, members in self.entities_.items()}
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        # A fingerprint is pickled in Python, which takes long over thousands of small objects.
+        state, *rest = super().__getstate__()
+        pickler = pickle.Pickler(packed := io.BytesIO())
+        pickler.fast = True  # Equal entities give equal bytes, whichever of them share their parts.
+        pickler.dump({name: state.pop(name) for name in ("entities_", "spellings_") if name in state})
+        return state, *rest, packed.getvalue()
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        super().__setstate__(state)
+        vars(self).update(pickle.loads(state[-1]))
 
     def mentions(self, batch: Batch) -> Iterator[Mention]:
         for row, (text, anchors) in enumerate(zip(batch.texts, batch.texts.anchors or (), strict=True)):

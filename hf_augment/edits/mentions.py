@@ -45,7 +45,8 @@ class MentionEdit(Edit):
         return batch.edits((*mention[:3], new) for mention, new in self.replacements(batch, batch.texts))
 
     def may_rewrite(self, batch: Batch) -> Mask:
-        if type(self).rewrite is not MentionEdit.rewrite:
+        # A user's own `rewrite` may change more than the mentions.
+        if not type(self).rewrite.__module__.startswith("hf_augment."):
             return super().may_rewrite(batch)
         return np.isin(np.arange(len(batch)), [mention.row for mention in self.mentions(batch)])
 

@@ -26,7 +26,7 @@ def tables(dataset: Dataset) -> Iterator[pa.Table]:
 
 
 def column(dataset: Dataset, name: str) -> pa.ChunkedArray:
-    return dataset.select_columns(name).with_format("arrow")[:][name]
+    return dataset.with_format("arrow")[name]
 
 
 def hashes(dataset: Dataset, augmenter: Augmenter, columns: Sequence[str]) -> Ints:
