@@ -206,6 +206,16 @@ def test_models_that_cannot_serve_get_a_clear_error(marians, tmp_path):
         BackTranslation(translator=Path(tmp_path, "absent"))(BAKERY)
 
 
+def test_torch_keeps_its_threads(marians):
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        BackTranslation(translator=marians)(SENTENCES)
+        assert torch.get_num_threads() == 3
+    finally:
+        torch.set_num_threads(before)
+
+
 def test_single_rows_get_one_hint_and_batches_none(marians, caplog):
     rows, augmenter = Dataset.from_dict({"text": SENTENCES * 6}), BackTranslation(translator=marians)
     rows.map(augmenter, batched=True, batch_size=2)

@@ -66,11 +66,14 @@ class CTranslate2Engine:
         self, folder: Path, tokenizer: Any, workers: int = 1, threads: int = 1, compute_type: str = "int8"
     ) -> None:
         import ctranslate2
+        import torch
 
-        self.tokenizer, self.workers = tokenizer, workers
+        self.tokenizer, self.workers, threads_of_torch = tokenizer, workers, torch.get_num_threads()
         self.translator = ctranslate2.Translator(
             str(folder), compute_type=compute_type, inter_threads=workers, intra_threads=threads
         )
+        # The two can share an OpenMP runtime, whose count CTranslate2 has just set to its own.
+        torch.set_num_threads(threads_of_torch)
 
     def search(self, sources: list[Ids], forced: Ids, num_beams: int, max_length: int) -> list[list[Ids]]:
         tokens = self.tokenizer.convert_ids_to_tokens
