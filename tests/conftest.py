@@ -9,6 +9,8 @@ from hypothesis import HealthCheck, settings
 # httpcore2 overflows if it is to wait for over 24 days, as some set-ups ask when they mean "for ever".
 huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT = min(huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT, 86_400)
 os.environ["HF_HUB_ETAG_TIMEOUT"] = str(huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT)
+# Threads that spin while they wait would starve the other process of `pytest -n 2`.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 # Else each worker of a data loader imports these again.
 multiprocessing.set_forkserver_preload(["datasets", "transformers.trainer"])
 

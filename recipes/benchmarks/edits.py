@@ -59,15 +59,16 @@ def mapped(peer: edit_peers.Peer, batched: bool) -> Callable[[Any], Any]:
 
 
 def rates(
-    ours: Any, peers: list[edit_peers.Peer], corpus: Corpus, rows: int, batched: bool = True
+    ours: Any, peers: list[edit_peers.Peer], corpus: Corpus, rows: int, way: str = "batched"
 ) -> list[float]:
     """Rows a second, ours first. A peer is spared the fingerprint, which would pickle all of its data."""
+    batched = way == "batched"
     sides = [(ours, {}), *((mapped(peer, batched), {"new_fingerprint": "peer"}) for peer in peers)]
     warm_up = datasets.Dataset.from_dict({"text": corpus.training[: SIZES[corpus.name][0]]})
     affordable = [min(rows, round(PEER_SECONDS * rate_of(warm_up, batched, *side))) for side in sides]
     timings: list[list[float]] = [[] for _ in sides]
     for _ in range(ROUNDS):
-        dataset = corpus.fresh(rows)
+        dataset = corpus.fresh(rows).shuffle(seed=0) if "shuffled" in way else corpus.fresh(rows)
         for side, most, own in zip(sides, [rows, *affordable[1:]], timings, strict=True):
             own.append(rate_of(dataset.select(range(most)), batched, *side))
     return [statistics.median(own) for own in timings]
@@ -99,11 +100,9 @@ def time_eda(corpora: list[Corpus]) -> None:
     print_head("`map`", "Texts", "Rows", "EDA", *peers, "Against the faster")
     for corpus in corpora:
         small, large = SIZES[corpus.name]
-        for batched, rows in ((True, small), (True, large), (False, 3 * small)):
-            ours, *theirs = rates(
-                hf_augment.EDA(edit_peers.SHARE), list(peers.values()), corpus, rows, batched
-            )
-            way = "batched" if batched else "unbatched"
+        unbatched = [(way, 3 * small) for way in ("unbatched", "unbatched, shuffled")]
+        for way, rows in [("batched", small), ("batched", large), *unbatched]:
+            ours, *theirs = rates(hf_augment.EDA(edit_peers.SHARE), list(peers.values()), corpus, rows, way)
             print_row(way, corpus.name, f"{rows:,}", ours, *theirs, f"{ours / max(theirs):.1f}x")
 
 

@@ -31,7 +31,7 @@ def rows_of(folder: Path, name: str, count: int, skip: int = 0) -> datasets.Data
 
 
 def rates(augmenter, data: datasets.Dataset, n: int) -> None:
-    few = data.take(50)
+    few = data.take(300)
     few.map(augmenter, batched=True)
     print(f"map, unbatched: {len(few) / timed(lambda: few.map(augmenter))[0]:,.0f} rows/s")
     seconds, new = timed(lambda: data.map(augmenter, batched=True))

@@ -6,9 +6,9 @@ The data folder holds smsspam/, agnews/, germeval18/ and wnut17/, each with trai
 requirements.txt lists the peers. It needs Linux, and uses one core.
 
 Each side is warmed up, and then given 1, 10, 100... rows until they take 50 ms longer than one row, or 150 ms
-for a method with a model. The last two sizes are the small and the large input. A peer that stops sooner
-keeps its last rate. Ratios and growth go by the time for a byte, since the samples differ. Each name has a
-process of its own, whose peak memory while ours runs is set against that at its start.
+for a method with a model. Measures start at 10. The last two sizes are the small and the large input. A peer
+that stops sooner keeps its last rate. Ratios and growth go by the time for a byte, since the samples differ.
+Each name has a process of its own, whose peak memory while ours runs is set against that at its start.
 """
 
 import argparse
@@ -50,18 +50,20 @@ class Rung(NamedTuple):
         return self.seconds / self.size
 
 
-def ladder(interface: Callable[..., float], side: Any, corpus: Any, most: int, enough: float) -> list[Rung]:
+def ladder(
+    interface: Callable[..., float], side: Any, corpus: Any, least: int, most: int, enough: float
+) -> list[Rung]:
     """A short time is the better of two."""
 
     def rung(rows: int) -> Rung:
         data = corpus.fresh(rows)
         return Rung(rows, interface(side, data), data.data.nbytes)
 
-    rung(1)
+    rung(least)
     rungs, walls, is_peer = [], [], most < MOST_ROWS
-    for power in range(len(str(most))):
+    for power in range(len(str(most // least))):
         start = time.perf_counter()
-        found = rung(10**power)
+        found = rung(least * 10**power)
         walls.append(time.perf_counter() - start)
         again = [rung(found.rows)] if walls[-1] < enough else []
         rungs.append(min([found, *again], key=lambda each: each.pace))
@@ -80,9 +82,11 @@ def time_subject(name: str, corpora: dict[str, Any], out: Path) -> None:
         if not (subject := subjects.subject(name, corpus)):
             continue
         rows, enough = [], QUICK_SECONDS if getattr(subject.ours, "is_quick", False) else SLOW_SECONDS
+        # A measure may learn from its rows, or tell their language, and one row is too few for that.
+        least = 10 if name in subjects.MEASURES else 1
         for way, interface in subject.interfaces.items():
             Path("/proc/self/clear_refs").write_text("5")
-            *_, small, large = ladder(interface, subject.ours, corpus, MOST_ROWS, enough)
+            *_, small, large = ladder(interface, subject.ours, corpus, least, MOST_ROWS, enough)
             peak = memory("VmHWM") - start
             row = {
                 "name": name,
@@ -91,7 +95,9 @@ def time_subject(name: str, corpora: dict[str, Any], out: Path) -> None:
                 "peer": subject.peer_name,
                 "rows": large.rows,
             }
-            theirs = ladder(interface, subject.peer, corpus, large.rows, enough) if subject.peer else []
+            theirs = (
+                ladder(interface, subject.peer, corpus, least, large.rows, enough) if subject.peer else []
+            )
             for size, ours in (("small", small), ("large", large)):
                 reached = [rung for rung in theirs if rung.rows <= ours.rows]
                 ratio = reached[-1].pace / ours.pace if reached else None

@@ -26,6 +26,7 @@ from typing import Any
 
 import datasets
 import huggingface_hub
+import model_peers
 import torch
 import transformers
 from nltk.translate.chrf_score import corpus_chrf
@@ -47,25 +48,29 @@ MARIAN_VOCABULARY = 58_101
 PEER_BATCH = 32
 # The loop needs minutes for one of the longer reviews.
 MAX_CHARACTERS = 700
-# Our rows and the loop's for (model, texts, batched), sized for about six minutes in all on two cores.
+# Our rows and the loop's for (model, texts, way), sized for about ten minutes in all on two cores.
+# An unbatched `map` reads ahead, unless its rows are shuffled.
 ROWS = {
-    (T5, "sst2", True): (256, 32),
-    (T5, "imdb", True): (16, 2),
-    (T5, "sst2", False): (3, 3),
-    (T5, "imdb", False): (1, 1),
-    (MARIAN, "sst2", True): (320, 32),
-    (MARIAN, "imdb", True): (32, 4),
-    (MARIAN, "sst2", False): (6, 6),
-    (MARIAN, "imdb", False): (1, 1),
+    (T5, "sst2", "batched"): (256, 32),
+    (T5, "imdb", "batched"): (16, 2),
+    (T5, "sst2", "unbatched"): (128, 6),
+    (T5, "sst2", "unbatched, shuffled"): (6, 6),
+    (T5, "imdb", "unbatched, shuffled"): (1, 1),
+    (MARIAN, "sst2", "batched"): (320, 32),
+    (MARIAN, "imdb", "batched"): (32, 4),
+    (MARIAN, "sst2", "unbatched"): (320, 12),
+    (MARIAN, "imdb", "unbatched"): (32, 2),
+    (MARIAN, "sst2", "unbatched, shuffled"): (12, 12),
+    (MARIAN, "imdb", "unbatched, shuffled"): (2, 2),
 }
 
 
 class GenerateLoop:
     """The peer. It too splits texts into sentences, since these models drop the rest of a longer input."""
 
-    def __init__(self, sources: list[Any], prompts: list[str], num_beams: int) -> None:
-        load = transformers.AutoModelForSeq2SeqLM.from_pretrained
-        models = {source: load(source, dtype=torch.float32) for source in set(sources)}
+    def __init__(self, sources: list[Any], prompts: list[str], num_beams: int, device: str = "cpu") -> None:
+        head = transformers.AutoModelForSeq2SeqLM
+        models = {source: model_peers.loaded(head, source, device) for source in set(sources)}
         self.hops = [(models[one], transformers.AutoTokenizer.from_pretrained(one)) for one in sources]
         self.prompts, self.num_beams = prompts, num_beams
 
@@ -77,7 +82,7 @@ class GenerateLoop:
                 limit = 2 * max(map(len, tokenizer(batch, add_special_tokens=False).input_ids)) + 12
                 with torch.inference_mode():
                     ids = model.generate(
-                        **inputs,
+                        **inputs.to(model.device),
                         num_beams=self.num_beams,
                         early_stopping=self.num_beams > 1,
                         max_new_tokens=min(limit, 511),
@@ -123,11 +128,13 @@ def build_marian(folder: Path, texts: list[str]) -> list[Path]:
     return folders
 
 
-def timed_map(function: Any, texts: list[str], batched: bool) -> tuple[float, list[str]]:
+def timed_map(function: Any, texts: list[str], way: str) -> tuple[float, list[str]]:
     rows = datasets.Dataset.from_dict({"text": texts})
+    if "shuffled" in way:
+        rows = datasets.Dataset.from_dict({"text": texts[::-1]}).select(range(len(texts))[::-1])
     start = time.perf_counter()
     # Left to `map`, hashing the peer's weights would count against the peer.
-    mapped = rows.map(function, batched=batched, new_fingerprint="timed")
+    mapped = rows.map(function, batched=way == "batched", new_fingerprint="timed")
     return sum(map(len, texts)) / (time.perf_counter() - start), list(mapped["text"])
 
 
@@ -143,21 +150,21 @@ def measure(name: str, texts: dict[str, list[str]], folder: Path, options: argpa
     ours = BackTranslation("de", translator=translator, num_beams=options.num_beams)
     peer = GenerateLoop(sources, T5_PROMPTS if name == T5 else ["", ""], options.num_beams)
     for function in (ours, peer):
-        timed_map(function, ["It is warm.", "So is this."], batched=True)
-        timed_map(function, ["Now it is ready."], batched=False)
+        timed_map(function, ["It is warm.", "So is this."], "batched")
+        timed_map(function, ["Now it is ready."], "unbatched")
     unseen = {
         data: (text for text in several if len(text) <= MAX_CHARACTERS) for data, several in texts.items()
     }
-    for (model, data, batched), counts in ROWS.items():
+    for (model, data, way), counts in ROWS.items():
         if model != name:
             continue
         our_count, peer_count = (max(1, round(count * options.scale)) for count in counts)
         rows = list(islice(unseen[data], our_count))
-        our_rate, our_texts = timed_map(ours, rows, batched)
-        peer_rate, peer_texts = timed_map(peer, rows[:peer_count], batched)
+        our_rate, our_texts = timed_map(ours, rows, way)
+        peer_rate, peer_texts = timed_map(peer, rows[:peer_count], way)
         best = best_round_trips(rows[:peer_count], translator, options.num_beams)
         print(
-            f"| {name} | {data} | {'batched' if batched else 'unbatched'} | {len(peer_texts)}, {len(rows)} "
+            f"| {name} | {data} | {way} | {len(peer_texts)}, {len(rows)} "
             f"| {peer_rate:.0f} | {our_rate:.0f} | {our_rate / peer_rate:.1f}x "
             f"| {chrf(peer_texts, best):.0f} | {chrf(peer_texts, our_texts[:peer_count]):.0f} |",
             flush=True,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import edit_peers
 import harper
-import torch
+import model_peers
 import transformers
 import translation
 from callback import MODEL as ENCODER
@@ -106,14 +106,14 @@ def _peer(name: str, corpus: Any) -> tuple[str, edit_peers.Peer | None]:
         loop = translation.GenerateLoop(models, [""] * len(models), 4)
         return "`generate`", lambda texts: loop({"text": texts})["text"]
     if name == "LMGenerator":
-        return "`generate`", _writer()
+        return "`generate`", model_peers.writer(WRITER)
     if name in ("NES", "PoolRetriever", "AutoAugmenter", "Filter", "Similarity", "LabelAlignment"):
-        return "one pass", _one_pass(default_embedder("en"), transformers.AutoModel)
+        return "one pass", model_peers.one_pass(default_embedder("en"), transformers.AutoModel)
     if name in ("AttentionEDA", "ContextualWords", "CBERT") or "VAE" in name:
         head = transformers.AutoModel if name == "AttentionEDA" else transformers.AutoModelForMaskedLM
-        return "one pass", _one_pass(ENCODER, head)
+        return "one pass", model_peers.one_pass(ENCODER, head)
     if name == "Fluency":
-        return "one pass", _one_pass(WRITER, transformers.AutoModelForCausalLM)
+        return "one pass", model_peers.one_pass(WRITER, transformers.AutoModelForCausalLM)
     if name == "Grammaticality":
         linter = harper.Linter()
         return "Harper", lambda texts: [linter.lint(text) for text in texts]
@@ -146,33 +146,3 @@ def _marian(corpus: Any, number: int) -> str:
         tiny_models.marian_tokenizer(folder, tiny_models.train_pieces(corpus.pool, 1500), size=2000)
         tiny_models.copying_marian(2000, _SMALL_MARIAN, {}, seed=number).save_pretrained(folder)
     return str(folder)
-
-
-def _loop(name: str, head: Any, run: Callable[[Any, Any], Any]) -> edit_peers.Peer:
-    model, tokenizer = head.from_pretrained(name), transformers.AutoTokenizer.from_pretrained(name)
-    if tokenizer.pad_token is None:
-        tokenizer.pad_token, tokenizer.padding_side = tokenizer.eos_token, "left"
-
-    @torch.inference_mode()
-    def loop(texts: list[str]) -> list[str]:
-        for at in range(0, len(texts), 32):
-            batch = texts[at : at + 32]
-            run(model, tokenizer(batch, padding=True, truncation=True, max_length=512, return_tensors="pt"))
-        return texts
-
-    return loop
-
-
-def _one_pass(name: str, head: Any) -> edit_peers.Peer:
-    return _loop(name, head, lambda model, inputs: model(**inputs))
-
-
-def _writer() -> edit_peers.Peer:
-    """Writes 30 tokens after the first 30 of each text."""
-
-    def write(model: Any, inputs: Any) -> None:
-        model.generate(
-            **{name: ids[:, -30:] for name, ids in inputs.items()}, do_sample=True, max_new_tokens=30
-        )
-
-    return _loop(WRITER, transformers.AutoModelForCausalLM, write)
