@@ -44,7 +44,7 @@ def changes_made_ahead(augmenter: Augmenter, row: Lazy) -> Changes | None:
 class _Reader:
     def __init__(self) -> None:
         self.is_on = True
-        self._place, self._rows_in_order = -1, 0
+        self._place, self._allowance = -2, 0
         self._made_for: tuple[int, int, Layout] | None = None
         self._made: dict[tuple[Any, ...], tuple[Any, ...]] = {}
 
@@ -59,12 +59,12 @@ class _Reader:
             self.is_on = not is_annotated and all(map(_is_flat, columns)) and _is_self_contained(augmenter)
             if not self.is_on:
                 return None
-        # Each chunk of a table counts from 0 again.
+        # The dataset may skip rows of its buffers, or end before them, so each row that comes in order
+        # allows two to be made. That lets the batches double, and bounds what is made in vain.
         place = columns[0].offset
-        self._rows_in_order = self._rows_in_order + bool(place) if place in (0, self._place + 1) else 0
+        self._allowance += 2 * (place == self._place + 1)
         self._place, values = place, tuple(column[0].as_py() for column in columns)
-        # A dataset may end before its buffers do, so no more rows are risked than have come in order.
-        if values not in self._made and (count := min(self._rows_in_order, _MOST_ROWS)) > 1:
+        if values not in self._made and (count := min(self._allowance, _MOST_ROWS)) > 1:
             # Another row may be at fault. If it is this one, the caller meets the error again.
             with suppress(Exception):
                 self._make(augmenter, layout, dict(zip(names, columns, strict=True)), count)
@@ -75,6 +75,7 @@ class _Reader:
 
     def _make(self, augmenter: Augmenter, layout: Layout, columns: dict[str, Any], count: int) -> None:
         count = min(count, *(_rows_at_hand(column, count) for column in columns.values()))
+        self._allowance -= count
         rows = {name: _lengthened(column, count) for name, column in columns.items()}
         source = Source(augmenter, Dictionary(rows, is_batch=True), layout)
         changes = source.changes(source.rewrite(np.full(count, augmenter.copy_number)).texts)

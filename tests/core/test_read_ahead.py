@@ -72,6 +72,11 @@ def test_a_part_of_a_dataset_costs_twice_its_rows_at_most(count):
     assert sum(batch_sizes(lambda: rows().select(range(count)).map(EDA()))) <= 2 * count
 
 
+def test_many_short_parts_of_long_tables_cost_no_more():
+    parts = [rows().map(lambda row, at=at: {"text": f"{row['text']} {at}"}).take(3) for at in range(20)]
+    assert sum(batch_sizes(lambda: concatenate_datasets(parts).map(EDA()))) <= 3 * 60
+
+
 def test_no_row_is_rewritten_twice_over_when_shuffled_or_when_labels_equal_nothing():
     unlabelled = rows().map(lambda _: {"label": math.nan}, remove_columns="label")
     for data in (rows().shuffle(seed=0), unlabelled):
