@@ -110,10 +110,11 @@ class Selection:
             return
         Configuration(self._methods, {**self._file.options, self._name: self._options}).write(self._target)
         withheld = dict.fromkeys(
-            flag(name if part.kind == "method" else "features")
+            flag({"method": name, "checker": "measures"}.get(part.kind, "features"))
             for method in self._methods
             for part in method.walk()
-            for name in filter(part.withholds, part.settings)
+            for name, value in part.settings.items()
+            if part.withholds(name, value)
         )
         note = f" It does not hold {' or '.join(withheld)}, which you give each time." if withheld else ""
         click.echo(f"Saved the configuration to {printable(str(self._target))}.{note}", err=True)

@@ -17,7 +17,7 @@ from hf_augment.core.columns import Layout, find_layout
 from hf_augment.core.configurable import Configurable, fitted
 from hf_augment.core.epoch import SharedEpoch
 from hf_augment.core.keys import uniform
-from hf_augment.core.read_ahead import changes_made_ahead
+from hf_augment.core.read_ahead import changes_made_ahead, forget_what_was_made_ahead
 from hf_augment.core.rows import Lazy, Rows, Strings, view, whole
 from hf_augment.core.source import Source
 from hf_augment.text.kernel import Ints, Mask
@@ -146,6 +146,7 @@ class Augmenter(Configurable):
             exclude: Texts to leave out of a ``pool=``, such as those of your test set.
         """
         if self.needs_fit:
+            forget_what_was_made_ahead()
             source = self.read(whole(dataset, self._first_column, bool(self.tags)), refuse_stale=False)
             batch = source.batch(np.zeros(source.size, np.int64)).replace(origins=source.origins())
             visible = np.flatnonzero([bool(text.strip()) for text in batch.texts])

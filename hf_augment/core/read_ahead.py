@@ -6,25 +6,26 @@ becomes of a row depends on that row alone, so those can be rewritten with it an
 
 from __future__ import annotations
 
+import numbers
 import os
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import regex
 
 from hf_augment.core.columns import Layout
 from hf_augment.core.configurable import Configurable
-from hf_augment.core.rows import Changes, Dictionary, Lazy
+from hf_augment.core.rows import Changes, Dictionary, Lazy, is_dataset
 from hf_augment.core.source import Source
 
 if TYPE_CHECKING:
     from hf_augment.core.augmenter import Augmenter
 
 _MOST_ROWS, _MOST_BYTES = 1000, 1 << 20
-_PLAIN = (str, int, float, re.Pattern, os.PathLike, type(None))
+_PLAIN = (str, numbers.Number, np.generic, re.Pattern, regex.Pattern, os.PathLike, type(None))
 
 # By the call of `map`, so that nothing made ahead outlasts it.
 _READERS: WeakKeyDictionary[Any, WeakKeyDictionary[Augmenter, _Reader]] = WeakKeyDictionary()
@@ -41,11 +42,16 @@ def changes_made_ahead(augmenter: Augmenter, row: Lazy) -> Changes | None:
     return reader.changes(augmenter, row) if reader.is_on else None
 
 
+def forget_what_was_made_ahead() -> None:
+    """For after a fit, which may be of a part of any augmenter."""
+    _READERS.clear()
+
+
 class _Reader:
     def __init__(self) -> None:
-        self.is_on = True
+        self.is_on, self._is_vetted = True, False
         self._place, self._allowance = -2, 0
-        self._made_for: tuple[int, int, Layout] | None = None
+        self._made_for: tuple[int, Layout] | None = None
         self._made: dict[tuple[Any, ...], tuple[Any, ...]] = {}
 
     def changes(self, augmenter: Augmenter, row: Lazy) -> Changes | None:
@@ -53,10 +59,10 @@ class _Reader:
         names = (*layout.texts, *filter(None, [layout.label]))
         if not (columns := row.unread(names)):
             return None
-        if self._made_for != (purpose := (augmenter.epoch, id(augmenter.fitted_on_), layout)):
+        if self._made_for != (purpose := (augmenter.epoch, layout)):
             self._made_for, self._made = purpose, {}
             is_annotated = augmenter.tags or augmenter.spans or augmenter.reads or layout.undeclared_lists
-            self.is_on = not is_annotated and all(map(_is_flat, columns)) and _is_self_contained(augmenter)
+            self.is_on = not is_annotated and all(map(_is_flat, columns))
             if not self.is_on:
                 return None
         # The dataset may skip rows of its buffers, or end before them, so each row that comes in order
@@ -65,9 +71,15 @@ class _Reader:
         self._allowance += 2 * (place == self._place + 1)
         self._place, values = place, tuple(column[0].as_py() for column in columns)
         if values not in self._made and (count := min(self._allowance, _MOST_ROWS)) > 1:
-            # Another row may be at fault. If it is this one, the caller meets the error again.
-            with suppress(Exception):
-                self._make(augmenter, layout, dict(zip(names, columns, strict=True)), count)
+            # No sooner, since a lexicon takes long to vet, and `at()` gives a new augmenter for each row.
+            self._is_vetted = self._is_vetted or _is_self_contained(augmenter)
+            if self._is_vetted:
+                try:
+                    self._make(augmenter, layout, dict(zip(names, columns, strict=True)), count)
+                except Warning:  # The user has made it an error, and it may not be given again.
+                    raise
+                except Exception:  # Another row may be at fault. If not, the caller meets the error again.
+                    self._made = {}
             self.is_on = values in self._made
         if (made := self._made.get(values)) is None:
             return None
@@ -84,14 +96,14 @@ class _Reader:
 
 
 def _is_self_contained(value: Any) -> bool:
-    """The rows ahead may be none of the dataset's, so no server and no code of the user's may see them."""
+    """The rows ahead may be none of the dataset's, so no server, tally or code of the user's may see them."""
     if isinstance(value, Configurable):
         settings = value.settings()
-        reaches_out = any(map(settings.get, value.unsaved_settings))
-        return _is_ours(value) and not reaches_out and _is_self_contained(settings)
+        shows = any(map(settings.get, value.unsaved_settings)) or getattr(value, "keeps_tally", False)
+        return _is_ours(value) and not shows and _is_self_contained(settings)
     if isinstance(value, Mapping | list | tuple):
         return all(map(_is_self_contained, value.values() if isinstance(value, Mapping) else value))
-    return isinstance(value, _PLAIN)
+    return isinstance(value, _PLAIN) or is_dataset(value)
 
 
 def _is_ours(value: Any) -> bool:

@@ -6,8 +6,18 @@ import difflib
 import functools
 import inspect
 import numbers
-from collections.abc import Callable, Collection, Iterable
+import sys
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
+
+
+def parameters_of(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    """Annotations stay text, since a user's may name what is imported only for type checking."""
+    if sys.version_info < (3, 14):  # The benchmarks' Python, where they are evaluated already.
+        return inspect.signature(function).parameters
+    import annotationlib
+
+    return inspect.signature(function, annotation_format=annotationlib.Format.STRING).parameters
 
 
 @functools.cache
@@ -17,7 +27,7 @@ def parameters(cls: type) -> dict[str, inspect.Parameter]:
     is_first = True
     for base in cls.__mro__[:-1]:
         if "__init__" in vars(base):
-            own = list(inspect.signature(vars(base)["__init__"]).parameters.values())[1:]
+            own = list(parameters_of(vars(base)["__init__"]).values())[1:]
             for parameter in own:
                 is_starred = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
                 # What a base requires and its subclass does not ask for, the subclass supplies.

@@ -2,13 +2,27 @@ import math
 import random
 from unittest import mock
 
+import numpy as np
 import pytest
+import regex
 from datasets import ClassLabel, Dataset, Value, concatenate_datasets, load_from_disk
 
-from hf_augment import EDA, Augmenter, BackTranslation, Compose, Filter, Lambda, LMGenerator, VAESep
+from hf_augment import (
+    EDA,
+    Augmenter,
+    BackTranslation,
+    Compose,
+    Filter,
+    Lambda,
+    LMGenerator,
+    PoolRetriever,
+    VAESep,
+    edits,
+)
+from hf_augment.core import read_ahead
 from hf_augment.core.read_ahead import _is_self_contained
-from hf_augment.quality import Grammaticality, LanguageTool
-from tests.catalogue import build
+from hf_augment.quality import Grammaticality, LanguageTool, Similarity
+from tests.catalogue import build, encoder_folder
 
 WORDS = ["good", "kettle", "café", "хлеб", "boils", "water", "not", "quickly", "🙂", "\0"]
 
@@ -97,6 +111,33 @@ def test_a_row_that_the_caller_has_changed_and_a_new_epoch_are_obeyed():
     assert data.map(shouted)["text"] == eda([text.upper() for text in data["text"]])
     expected = [eda.at(epoch=at // 50)(text) for at, text in enumerate(data["text"])]
     assert data.map(in_turns, with_indices=True)["text"] == expected
+
+
+@pytest.mark.parametrize("wrap", [lambda edit: edit, lambda edit: Compose([edit])], ids=["bare", "composed"])
+def test_a_new_fit_is_obeyed(wrap):
+    augmenter = wrap(edits.TfidfInsertion()).fit(["pear plum", "plum fig"])
+
+    def refitting(row, at):
+        return (augmenter.fit(["zinc iron", "iron lead"]) if at == 20 else augmenter)(row)
+
+    assert rows().map(refitting, with_indices=True)["text"][20:] == augmenter(rows()["text"][20:])
+
+
+def test_a_filter_counts_the_datasets_rows_alone():
+    part, rates = rows().select(range(33)), []
+    for batched in (True, False):
+        careful = Filter(EDA(), min_similarity=0.97, measures=[Similarity(encoder_folder())])
+        part.map(careful, batched=batched)
+        rates.append(careful.acceptance_rate)
+    assert 0 < rates[0] == rates[1] < 1
+
+
+def test_settings_are_vetted_only_when_there_is_a_row_to_make_ahead():
+    eda = EDA(seed=np.int64(1), protect=[regex.compile("good")])
+    with mock.patch.object(read_ahead, "_is_self_contained") as vet:
+        rows().map(lambda row: eda.at(copy=1)(row), new_fingerprint="copies")
+    assert not vet.called
+    assert _is_self_contained(eda) and _is_self_contained(build(PoolRetriever))
 
 
 def test_a_fault_in_a_row_beyond_the_dataset_is_none_of_its_own():

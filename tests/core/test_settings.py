@@ -208,3 +208,14 @@ def test_a_second_map_comes_from_the_cache(tmp_path):
         for one in (used, EDA(protect={"box", "chair", "lamp"}))
     ]
     assert files[0] == files[1]
+
+
+def test_annotations_may_name_what_is_imported_only_for_type_checking():
+    class Annotated(Augmenter):
+        def __init__(self, words: Absent = (), **common):  # noqa: F821
+            super().__init__(**common)
+
+        def rewrite(self, batch):
+            return batch.texts
+
+    assert Annotated(["a"], seed=2).settings() == {"words": ["a"], "seed": 2}

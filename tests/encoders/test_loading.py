@@ -59,7 +59,7 @@ def test_an_encoder_may_name_a_head_that_it_lacks(tmp_path):
 def test_fine_tuning_reads_the_files_once_and_each_run_starts_afresh(tmp_path, loads):
     learner = FineTuned(tiny.saved(tiny.bert(), tmp_path))
     first, second = (learner.taught(LESSON)(LESSON.rows) for _ in range(2))
-    assert (first == second).all() and loads == ["AutoModel"]
+    assert (first == second).all() and loads == ["AutoModelForMaskedLM"]
 
 
 def test_a_translator_with_a_layer_missing_is_refused(tmp_path):

@@ -87,12 +87,14 @@ class Part:
         """The data for a file in that folder, which ``of`` reads back."""
         name = places.to_folder(self.name, folder) if places.is_path(self.name) else self.name
         settings = {
-            key: WITHHELD if self.withholds(key) and value else portable(key, value, folder)
+            key: WITHHELD if self.withholds(key, value) and value else portable(key, value, folder)
             for key, value in self.settings.items()
         }
         return {name: settings} if settings else name
 
-    def withholds(self, name: str) -> bool:
+    def withholds(self, name: str, value: Any) -> bool:
+        if name == "url":
+            return urlsplit(str(value)).hostname not in _THIS_MACHINE
         return name in getattr(self.keywords[name], "unsaved_settings", ())
 
     def _inside(self, change: Callable[[Part], Part]) -> Part:
@@ -126,15 +128,10 @@ class Part:
         cls = self.keywords[name]
         if value is None or _is_withheld(value):
             return value
-        if folder and self.withholds(name):
+        if folder and self.withholds(name, value):
             raise ConfigurationError(
                 f"A file must not hold {name!r} of {self.name}: it is a secret, or says where texts go or "
                 f"what code runs. Write '{WITHHELD}' there, and give the value when you use the file."
-            )
-        if folder and name == "url" and urlsplit(str(value)).hostname not in _THIS_MACHINE:
-            raise ConfigurationError(
-                f"A file must not send texts to another machine, as {name!r} of {self.name} would. "
-                "Give that setting as an option, or in Python."
             )
         if takes_function(cls, name) and not callable(value):
             raise ConfigurationError(f"{self.name}: {name}= takes a function, which only Python can give.")

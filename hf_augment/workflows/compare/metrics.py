@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import inspect
 import numbers
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 from sklearn import metrics
 
+from hf_augment.core.settings import parameters_of
 from hf_augment.learners.task import CLASSIFICATION, MULTI_LABEL, REGRESSION, Task
 from hf_augment.text.kernel import Floats
 
@@ -97,7 +97,7 @@ class Metric:
             raise TypeError(f"metric= takes a name, an evaluate module or a function, not {metric!r:.80}.")
         self.name = getattr(metric, "__name__", "score").replace("<lambda>", "score")
         self._is_share = hasattr(getattr(getattr(metric, "func", metric), "__self__", None), "compute")
-        parameters = set(inspect.signature(metric).parameters)
+        parameters = set(parameters_of(metric))
         takes_chances = bool(parameters & _CHANCE_PARAMETERS) or self.name == "log_loss"
 
         def compute(outputs: Floats, targets: Floats) -> Any:
@@ -112,7 +112,7 @@ class Metric:
         is_binary = self._task.kind == CLASSIFICATION and self._task.width == 2
         compute = module.compute
         # evaluate's F1, precision and recall assume two classes.
-        if not is_binary and "average" in inspect.signature(getattr(module, "_compute", compute)).parameters:
+        if not is_binary and "average" in parameters_of(getattr(module, "_compute", compute)):
             compute = functools.partial(compute, average="macro")
         if "prediction_scores" in str(getattr(module, "features", "")):
             return lambda outputs, targets: compute(

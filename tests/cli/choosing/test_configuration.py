@@ -126,6 +126,19 @@ def test_a_key_is_never_written_and_is_asked_for(cli, refused, monkeypatch):
     assert cli(f"preview reviews.csv --config c.yaml {secrets}").code == 0
 
 
+@pytest.mark.parametrize("host", ["localhost", "other.invalid"])
+def test_a_checkers_address_is_written_only_if_it_is_this_machines(cli, monkeypatch, host):
+    monkeypatch.setattr("hf_augment.cli.preview._copies", lambda *_: [("text", [("Filter", None)])])
+    measures = f"--measures '[grammaticality: {{checker: {{language-tool: \"http://{host}:1\"}}}}]'"
+    outcome = cli(f"preview reviews.csv --filter --max-new-errors 0 {measures} --save-config c.yaml")
+    is_local = host == "localhost"
+    assert (
+        (host in Path("c.yaml").read_text()) == ("does not hold --measures" not in outcome.error) == is_local
+    )
+    assert (cli("preview reviews.csv --config c.yaml").code == 0) == is_local
+    assert cli(f"preview reviews.csv --config c.yaml {measures}").code == 0
+
+
 def test_texts_and_numbers_survive_the_notation():
     values = ["no", "007", "1e-4", 1e-4, 1e22, "2024-01-01", "1:30", "", None, True, "null", "é😀", "???", -3]
     assert parsed(written(values)) == values
@@ -157,7 +170,7 @@ def test_texts_and_numbers_survive_the_notation():
         ("methods: [fada: {features: {amr-features: ./parser}}]", "must not hold 'model'"),
         (
             "methods: [fada: {measures: [grammaticality: {checker: {language-tool: '//x.invalid'}}]}]",
-            "must not send texts to another machine",
+            "must not hold 'url'",
         ),
     ],
 )
