@@ -12,6 +12,8 @@ import numpy as np
 from hf_augment.text.kernel import Bytes, Ints, inlined, kernel
 
 _NUL = np.zeros(1, np.uint8)
+# One emoji makes a whole string four times as large.
+_ROWS_DECODED_AT_ONCE = 256
 
 
 def encode(text: str) -> bytes:
@@ -101,8 +103,11 @@ class Texts(Sequence[str]):
 
     def tolist(self) -> list[str]:
         if self._strings is None:
-            # Decoding them all at once is quicker, and right unless a text holds the divider itself.
-            strings = decode(_wrap(self.data, self.offsets, _NUL[:0], _NUL)[0].tobytes()).split("\0")[:-1]
+            # Decoding many at once is quicker, and right unless a text holds the divider itself.
+            divided, ends = _wrap(self.data, self.offsets, _NUL[:0], _NUL)
+            strings = []
+            for start, end in pairwise([*ends[:-1:_ROWS_DECODED_AT_ONCE].tolist(), len(divided)]):
+                strings += decode(divided[start : end - 1].tobytes()).split("\0")
             if len(strings) != len(self):
                 data = self.data.tobytes()
                 strings = [decode(data[start:end]) for start, end in pairwise(self.offsets.tolist())]

@@ -7,6 +7,7 @@ import torch
 from datasets import ClassLabel, Dataset, DatasetDict, Features, List, Value
 
 from hf_augment import EDA, Augmenter, Named, augment
+from hf_augment.text.texts import Texts
 from tests.samples import REVIEWS, SENTENCE, outputs
 
 TEXTS = [*REVIEWS, None, "", "naïve café 👍🏽 serves good crêpes"]
@@ -160,3 +161,10 @@ def test_set_epoch_reaches_persistent_workers(start):
     for epoch in range(2):
         augmenter.set_epoch(epoch)
         assert next(iter(loader))["text"] == EDA().at(epoch=epoch)(REVIEWS)
+
+
+@pytest.mark.parametrize("count", [0, 1, 256, 257, 600])
+@pytest.mark.parametrize("odd", ["", "a\0b", "\0", "🙂é", "\ud83d"])
+def test_texts_come_back_as_they_went_in(count, odd):
+    strings = [odd if at % 5 == 0 else f"row {at}" for at in range(count)]
+    assert Texts.of(strings).tolist() == strings
