@@ -146,9 +146,10 @@ def main() -> None:
         if kind in options.texts.split(",")
     }
     # Loaded before the forks, so that each process starts with the compiled code and the imports.
-    warm = subjects.subject("EDA", first := next(iter(corpora.values())))
-    for interface in warm.interfaces.values():
-        interface(warm.ours, first.fresh(1000))
+    for name in ("EDA", "Uniform20", "FADA"):
+        warm = subjects.subject(name, english := texts.Corpus(options.data, "smsspam"))
+        for interface in warm.interfaces.values():
+            interface(warm.ours, english.fresh(1000))
     failed = []
     for name in options.names:
         own = {"short": texts.Tagged(options.data)} if name == "ChangeEntity" else corpora
