@@ -56,6 +56,11 @@ def _functions(value: Any) -> Iterator[Any]:
                 yield from (member for _, member in sorted(vars(cls).items()) if inspect.isfunction(member))
 
 
+def is_ours(value: Any) -> bool:
+    """Whether a function, a class or an object's class is this library's and not the user's."""
+    return _package(value) == "hf_augment"
+
+
 def _package(value: Any) -> str:
     return str(getattr(value, "__module__", "")).partition(".")[0]
 

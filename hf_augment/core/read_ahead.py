@@ -16,6 +16,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import regex
 
+from hf_augment.core.code import is_ours
 from hf_augment.core.columns import Layout
 from hf_augment.core.configurable import Configurable
 from hf_augment.core.rows import Changes, Dictionary, Lazy, is_dataset
@@ -33,7 +34,7 @@ _READERS: WeakKeyDictionary[Any, WeakKeyDictionary[Augmenter, _Reader]] = WeakKe
 
 def changes_made_ahead(augmenter: Augmenter, row: Lazy) -> Changes | None:
     """None if the row has to be rewritten by itself."""
-    if not _is_ours(augmenter):
+    if not is_ours(augmenter):
         return None
     if (readers := _READERS.get(row.formatter)) is None:
         readers = _READERS[row.formatter] = WeakKeyDictionary()
@@ -100,14 +101,10 @@ def _is_self_contained(value: Any) -> bool:
     if isinstance(value, Configurable):
         settings = value.settings()
         shows = any(map(settings.get, value.unsaved_settings)) or getattr(value, "keeps_tally", False)
-        return _is_ours(value) and not shows and _is_self_contained(settings)
+        return is_ours(value) and not shows and _is_self_contained(settings)
     if isinstance(value, Mapping | list | tuple):
         return all(map(_is_self_contained, value.values() if isinstance(value, Mapping) else value))
     return isinstance(value, _PLAIN) or is_dataset(value)
-
-
-def _is_ours(value: Any) -> bool:
-    return type(value).__module__.startswith("hf_augment.")
 
 
 def _is_flat(column: Any) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 
 from hf_augment.core import settings as check
 from hf_augment.core.batch import Batch
+from hf_augment.core.code import is_ours
 from hf_augment.core.keys import item_keys, pick
 from hf_augment.edits.base import Edit, share_of_targets
 from hf_augment.text.kernel import Mask
@@ -46,7 +47,7 @@ class MentionEdit(Edit):
 
     def may_rewrite(self, batch: Batch) -> Mask:
         # A user's own `rewrite` may change more than the mentions.
-        if not type(self).rewrite.__module__.startswith("hf_augment."):
+        if not is_ours(type(self).rewrite):
             return super().may_rewrite(batch)
         return np.isin(np.arange(len(batch)), [mention.row for mention in self.mentions(batch)])
 

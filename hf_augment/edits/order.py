@@ -126,7 +126,7 @@ def pair_at_random(editable: Mask, picked: Ints, keys: Ints, hashes: Ints, rows:
             size = tries = list_eligible(editable, bounds[row], bounds[row + 1], pool)
         start = draw_below(keys[at], 0, size)
         for step in range(0 if moved[word] else tries):
-            partner = pool[start + step if start + step < size else (start + step) % size]
+            partner = pool[(start + step) % size]
             if not moved[partner] and hashes[partner] != hashes[word]:
                 moved[word] = moved[partner] = True
                 pairs[count, 0], pairs[count, 1] = word, partner

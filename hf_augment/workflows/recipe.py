@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sized
 from typing import Any
 
 from hf_augment.core.augmenter import Augmenter
+from hf_augment.core.code import is_ours
 from hf_augment.core.configurable import Configurable
 from hf_augment.core.registry import top_level
 from hf_augment.models.identity import is_local
@@ -108,7 +109,7 @@ def _plain(value: Any) -> Any:
 
 
 def _public_module(cls: type) -> str:
-    if not cls.__module__.startswith("hf_augment."):
+    if not is_ours(cls):
         return cls.__module__
     package = "features" if ".features." in cls.__module__ else cls.__module__.split(".")[1]
     return "hf_augment" if cls.__name__ in top_level() else f"hf_augment.{package}"
