@@ -11,14 +11,14 @@ from typing import Any, Literal, Self, overload
 
 import numpy as np
 
+from hf_augment.core import direct_map
 from hf_augment.core import settings as check
 from hf_augment.core.batch import Answer, Batch, Named, Rewritten
 from hf_augment.core.columns import Layout, find_layout
 from hf_augment.core.configurable import Configurable, fitted
 from hf_augment.core.epoch import SharedEpoch
 from hf_augment.core.keys import uniform
-from hf_augment.core.read_ahead import changes_made_ahead, forget_what_was_made_ahead
-from hf_augment.core.rows import Lazy, Rows, Strings, view, whole
+from hf_augment.core.rows import Changes, Rows, Strings, view, whole
 from hf_augment.core.source import Source
 from hf_augment.text.kernel import Ints, Mask
 from hf_augment.text.language import base_code
@@ -131,13 +131,7 @@ class Augmenter(Configurable):
         """Rewrite ``data``, and answer in the same form. ``map``'s indices and rank are ignored."""
         if data is None or isinstance(data, str):
             return self([data])[0]
-        rows = view(data, self._first_column, bool(self.tags))
-        if isinstance(rows, Lazy) and not rows.is_batch and (changes := changes_made_ahead(self, rows)):
-            return rows.updated(changes)
-        source = self.read(rows)
-        copies = np.empty(source.size, np.int64)
-        copies.fill(self.copy_number)
-        return rows.updated(source.changes(source.rewrite(copies).texts))
+        return direct_map.answer(self, view(data, self._first_column, bool(self.tags)), self._changes)
 
     def fit(self, dataset: Any, *, exclude: Collection[str] = ()) -> Self:
         """Learn from a ``Dataset`` of training rows, if this method learns. Returns the augmenter.
@@ -146,7 +140,6 @@ class Augmenter(Configurable):
             exclude: Texts to leave out of a ``pool=``, such as those of your test set.
         """
         if self.needs_fit:
-            forget_what_was_made_ahead()
             source = self.read(whole(dataset, self._first_column, bool(self.tags)), refuse_stale=False)
             batch = source.batch(np.zeros(source.size, np.int64)).replace(origins=source.origins())
             visible = np.flatnonzero([bool(text.strip()) for text in batch.texts])
@@ -309,6 +302,12 @@ class Augmenter(Configurable):
         protection = self.protection
         edits = edits.only(~protection.forbidden(batch.texts, edits, self.may_change))
         return edits.only(~protection.makes_negation(batch.texts, edits)[edits.rows])
+
+    def _changes(self, rows: Rows) -> Changes:
+        source = self.read(rows)
+        copies = np.empty(source.size, np.int64)
+        copies.fill(self.copy_number)
+        return source.changes(source.rewrite(copies).texts)
 
     def _settle(self, batch: Batch, answer: Answer) -> Rewritten:
         answer, methods = answer if isinstance(answer, Named) else (answer, [self.name] * len(batch))

@@ -65,7 +65,8 @@ class Strings(Rows):
         return self._strings
 
     def updated(self, changes: Changes) -> Any:
-        return changes["text"]
+        (answer,) = changes.values()
+        return answer
 
 
 class Dictionary(Rows):
@@ -94,46 +95,40 @@ class Lazy(Rows):
     """What ``Dataset.map`` passes: a mapping that converts an Arrow column only when it is read."""
 
     def __init__(self, data: Any, is_batch: bool) -> None:
-        self._data = data
+        self.data = data
         self.is_batch = is_batch
         # Each call of `map` has its own.
         self.formatter = data.formatter
         self.features = data.formatter.features or {}
 
-    def unread(self, names: Sequence[str]) -> list[Any] | None:
-        """One row's Arrow arrays, unless the caller has read one of them and so may have changed it."""
-        if not self._data.keys_to_format.issuperset(names):
-            return None
-        return [self._data.pa_table.column(name).chunks[-1] for name in names]
-
     def shape(self) -> Hashable:
-        return id(self.features), *self._data.data
+        return id(self.features), *self.data.data
 
     def kinds(self) -> dict[str, Kind]:
         of_values = _kind_of_column if self.is_batch else kind_of_value
         return {
             name: kind_of_feature(self.features[name])
             if name in self.features
-            else of_values(self._data[name])
-            for name in self._data
+            else of_values(self.data[name])
+            for name in self.data
         }
 
     def values(self, name: str) -> list[Any]:
         # Reading a column marks it as changed, and its values would be converted back.
-        values = self._data.format(name) if name in self._data.keys_to_format else self._data[name]
+        values = self.data.format(name) if name in self.data.keys_to_format else self.data[name]
         return _plain(values if self.is_batch else [values])
 
     def texts(self, name: str) -> tuple[Texts, Sequence[int]]:
-        if name not in self._data.keys_to_format:
+        if name not in self.data.keys_to_format:
             return super().texts(name)
-        column = self._data.pa_table.column(name)
+        column = self.data.pa_table.column(name)
         if self.is_batch:
             return _arrow_texts(column)
         text = column[0].as_py()
         return Texts.of([text or ""]), [0] if text is None else ()
 
     def updated(self, changes: Changes) -> Any:
-        result = self._data.copy()
+        result = self.data.copy()
         for name, values in changes.items():
             result[name] = values if self.is_batch else values[0]
         return result
@@ -159,13 +154,7 @@ class ArrowTable(Rows):
         return _arrow_texts(self._table.column(name))
 
     def column_of(self, texts: Texts, nulls: Sequence[int]) -> Any:
-        import pyarrow as pa
-
-        if nulls:
-            return super().column_of(texts, nulls)
-        buffers = [None, pa.py_buffer(texts.offsets), pa.py_buffer(texts.data)]
-        # The cast checks the bytes, which a user's function may have given half an emoji.
-        return pa.Array.from_buffers(pa.large_binary(), len(texts), buffers).cast(pa.large_string())
+        return super().column_of(texts, nulls) if nulls else arrow_column(texts)
 
     def updated(self, changes: Changes) -> Any:
         import pyarrow as pa
@@ -208,6 +197,22 @@ class PandasFrame(Rows):
             dtype = object if isinstance(values, np.ndarray) else dtype
             frame[name] = sys.modules["pandas"].Series(list(values), index=frame.index, dtype=dtype)
         return frame
+
+
+def arrow_column(texts: Texts) -> Any:
+    import pyarrow as pa
+
+    data = pa.py_buffer(texts.data)
+    # A user's function may have given half an emoji. The bytes are checked as one text, which is quicker.
+    ends = pa.py_buffer(texts.offsets[[0, -1]])
+    pa.Array.from_buffers(pa.large_string(), 1, [None, ends, data]).validate(full=True)
+    kind, width = (pa.string(), np.int32) if len(data) < 2**31 else (pa.large_string(), np.int64)
+    return pa.Array.from_buffers(kind, len(texts), [None, pa.py_buffer(texts.offsets.astype(width)), data])
+
+
+def rows_within(table: Any, size: int) -> int:
+    """How many rows of the usual length fit in that many bytes; at least one."""
+    return max(1, size * len(table) // max(1, int(table.nbytes)))
 
 
 def vector_column(vectors: Any) -> Any:

@@ -12,13 +12,15 @@ from hf_augment.core import settings as check
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.batch import Batch
 from hf_augment.core.columns import Layout
-from hf_augment.core.rows import Rows, Strings, is_dataset, view, whole
+from hf_augment.core.rows import Changes, Rows, is_dataset, view, whole
 from hf_augment.models.embedder import Vectors
 from hf_augment.text.kernel import Ints
 
 
 class VectorAugmenter(Augmenter):
     """Leaves the text as it is, and writes a vector beside it. A row with no text gets zeros.
+
+    Bare texts are answered with an array.
 
     Args:
         embedding_column: The column for the vectors.
@@ -56,28 +58,25 @@ class VectorAugmenter(Augmenter):
 
     def embed(self, data: Any) -> Any:
         """The texts' own embeddings, as test data needs: a column for rows or a dataset, else an array."""
-        return data.map(self.embed, batched=True) if is_dataset(data) else self._answer(data, is_varied=False)
+        if is_dataset(data):
+            return data.map(self.embed, batched=True)
+        if data is None or isinstance(data, str):
+            return self.embed([data])[0]
+        rows = view(data, self._first_column, False)
+        return rows.updated({self.embedding_column: self._embedded(list(self.read(rows).texts))})
 
     def embeddings(self, data: Any) -> Vectors:
         """Of all the rows of a ``Dataset`` or a table."""
         return self._embedded(list(self.read(whole(data, self._first_column, False)).texts))
 
-    def __call__(self, data: Any, *positions: Any) -> Any:
-        """A new vector for each text: a column for rows, and else an array."""
+    def _changes(self, rows: Rows) -> Changes:
         self.require_fit()
-        return self._answer(data, is_varied=True)
-
-    def _answer(self, data: Any, is_varied: bool) -> Any:
-        if data is None or isinstance(data, str):
-            return self._answer([data], is_varied)[0]
-        rows = view(data, self._first_column, False)
         source = self.read(rows)
         vectors = self._embedded(list(source.texts))
-        if is_varied:
-            keys = source.batch(np.full(source.size, self.copy_number)).keys
-            chosen = np.intersect1d(self.chosen_rows(keys), np.flatnonzero(vectors.any(1)))
-            vectors[chosen] = self.vary(vectors, chosen, keys[chosen])
-        return vectors if isinstance(rows, Strings) else rows.updated({self.embedding_column: vectors})
+        keys = source.batch(np.full(source.size, self.copy_number)).keys
+        chosen = np.intersect1d(self.chosen_rows(keys), np.flatnonzero(vectors.any(1)))
+        vectors[chosen] = self.vary(vectors, chosen, keys[chosen])
+        return {self.embedding_column: vectors}
 
     def _embedded(self, texts: list[str]) -> Vectors:
         vectors = self.encode(texts or [""])[: len(texts)]

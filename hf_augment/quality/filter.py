@@ -75,9 +75,6 @@ class Filter(Combinator):
     6
     """
 
-    # Of what it accepts, in which only the rows that it is given may count.
-    keeps_tally = True
-
     def __init__(
         self,
         augmenter: Augmenter,

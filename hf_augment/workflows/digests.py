@@ -12,6 +12,7 @@ import pyarrow as pa
 import xxhash
 from datasets.fingerprint import Hasher
 
+from hf_augment.core.rows import rows_within
 from hf_augment.version import __version__
 
 logger = logging.getLogger(__name__)
@@ -43,11 +44,6 @@ def table_digest(table: pa.Table) -> str:
     for batch in table.to_batches(rows_within(table, _BYTES_AT_ONCE)):
         hashed.update(batch.serialize())
     return hashed.hexdigest()
-
-
-def rows_within(table: pa.Table, size: int) -> int:
-    """How many rows of the usual length fit in that many bytes; at least one."""
-    return max(1, size * len(table) // max(1, table.nbytes))
 
 
 def _revisions(facts: Any) -> Iterator[Any]:

@@ -15,12 +15,12 @@ from datasets.table import InMemoryTable, MemoryMappedTable, concat_tables
 
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.columns import Layout
-from hf_augment.core.rows import ArrowTable
+from hf_augment.core.rows import ArrowTable, rows_within
 from hf_augment.text.kernel import Ints
 from hf_augment.workflows import pieces, provenance
 from hf_augment.workflows.census import Census
 from hf_augment.workflows.copies import ORIGIN, CopyMaker
-from hf_augment.workflows.digests import digest, fingerprint, rows_within, table_digest
+from hf_augment.workflows.digests import digest, fingerprint, table_digest
 from hf_augment.workflows.plan import Outcome, Plan, Request, carry_out
 from hf_augment.workflows.prepare import language_of, prepared, shared_layout
 from hf_augment.workflows.recipe import describe, with_recipe

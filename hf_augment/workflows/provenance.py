@@ -12,10 +12,10 @@ from datasets import Dataset, Features, concatenate_datasets
 
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.columns import METHOD, SOURCE
-from hf_augment.core.rows import ArrowTable
+from hf_augment.core.rows import ArrowTable, rows_within
 from hf_augment.text.kernel import Ints, Mask
 from hf_augment.workflows.census import gathered, stretches
-from hf_augment.workflows.digests import rows_within, table_digest
+from hf_augment.workflows.digests import table_digest
 
 _BATCH_ROWS, _BATCH_BYTES = 1 << 14, 1 << 22
 

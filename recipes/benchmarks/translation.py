@@ -49,7 +49,6 @@ PEER_BATCH = 32
 # The loop needs minutes for one of the longer reviews.
 MAX_CHARACTERS = 700
 # Our rows and the loop's for (model, texts, way), sized for about ten minutes in all on two cores.
-# An unbatched `map` reads ahead, unless its rows are shuffled.
 ROWS = {
     (T5, "sst2", "batched"): (256, 32),
     (T5, "imdb", "batched"): (16, 2),
