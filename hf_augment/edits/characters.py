@@ -112,7 +112,8 @@ class LetterSubstitution(CharacterEdit):
     @functools.cached_property
     def table(self) -> Table:
         entries: dict[str, list[Candidate]] = {}
-        for letter, others in self.substitutes().items():
+        # Small letters are the more common, so theirs are found first.
+        for letter, others in sorted(self.substitutes().items(), key=lambda entry: entry[0].isupper()):
             fits = ELSEWHERE | (CAPITALISED if letter.isupper() else LOWER_CASE)
             entries.setdefault(letter.lower(), []).extend(Candidate(other, 1.0, fits) for other in others)
         return Table.build(entries)

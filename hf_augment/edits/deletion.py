@@ -43,10 +43,11 @@ class WordDeletion(WordEdit):
 
 
 @inlined
-def _count_words(flags: Ints, first: int, last: int) -> int:
+def _count_words(flags: Ints, first: int, last: int, most: int) -> int:
     count = 0
-    for word in range(first, last):
-        count += flags[word] & (EMOJI | VERBATIM) == 0
+    while first < last and count < most:
+        count += flags[first] & (EMOJI | VERBATIM) == 0
+        first += 1
     return count
 
 
@@ -57,7 +58,7 @@ def _deletable(
     targets = np.zeros(len(flags), np.bool_)
     for row in range(len(bounds) - 1):
         first, last = bounds[row], bounds[row + 1]
-        if _count_words(flags, first, last) < 2:
+        if _count_words(flags, first, last, 2) < 2:
             continue
         # Deleting "world" from "Hello, world!" leaves two marks side by side, so that is a last resort.
         for is_last_resort in (False, True):
@@ -87,12 +88,13 @@ def _deletions(
         row, last = rows[picked[first]], first + 1
         while last < len(picked) and rows[picked[last]] == row:
             last += 1
-        kept = min(last, first + _count_words(flags, bounds[row], bounds[row + 1]) - 1)
-        for at in range(first, kept):
-            is_doomed[picked[at]] = True
+        kept = first + _count_words(flags, bounds[row], bounds[row + 1], last - first + 1) - 1
+        lowest, highest = len(flags), -1
+        for word in picked[first : max(first, kept)]:
+            is_doomed[word], lowest, highest = True, min(lowest, word), max(highest, word)
         done, first = offsets[row], last
         # From left to right, or a word could take the only space that the one before it has.
-        for word in range(bounds[row], bounds[row + 1]):
+        for word in range(lowest, highest + 1):
             if not is_doomed[word]:
                 continue
             start, end = starts[word], ends[word]

@@ -46,9 +46,8 @@ class RandomSwap(WordEdit):
         else:
             # Across sentences, "Great food. Awful service." would turn into its opposite.
             order = picked.argsort()
-            pairs = pair_at_random(
-                words.editable(), picked[order], keys[order], words.hashes, *_sentences(words)
-            )
+            editable = words.once("editable", words.editable)
+            pairs = pair_at_random(editable, picked[order], keys[order], words.hashes, *_sentences(words))
         return swapped(words, pairs)
 
 

@@ -18,6 +18,7 @@ from hf_augment.text.words import Words
 
 _TAG, _DOT, _SLASH, _QUOTE, _OPEN, _CLOSE, _B, _P, _R = b'<./"()bpr'
 _OPENING_QUOTE, _CLOSING_QUOTE = map(ord, "“”")
+_LEAD_OF_CURLY_QUOTES = "“".encode()[0]
 _LONGEST_ABBREVIATION = 4
 
 
@@ -81,6 +82,9 @@ def _sentences(
     sentence_bounds = np.zeros(len(bounds), np.int64)
     count = 0
     for row in range(len(bounds) - 1):
+        sentence_bounds[row + 1] = count
+        if not _may_have_two(flags, bounds[row], bounds[row + 1]):
+            continue
         start, free, hashed, pinned = -1, offsets[row], np.int64(0), 0
         elements = enclosed = 0
         for word in range(bounds[row], bounds[row + 1]):
@@ -119,6 +123,14 @@ def _sentences(
 
 
 @inlined
+def _may_have_two(flags: Ints, first: int, last: int) -> bool:
+    later = 0
+    for word in range(first + 1, last):
+        later |= flags[np.uint64(word)]
+    return bool(later & SENTENCE_START)
+
+
+@inlined
 def _nesting(data: Bytes, start: int, end: int) -> int:
     """1 for a tag that opens an element and -1 for one that closes it. Paragraphs and breaks do not count."""
     first, second = data[start + 1] | 32, data[start + 2] | 32
@@ -131,10 +143,12 @@ def _nesting(data: Bytes, start: int, end: int) -> int:
 @inlined
 def _enclosed(data: Bytes, at: int, stop: int, state: int) -> int:
     """After these bytes, bit 0 is set inside quotation marks and bit 1 inside brackets."""
-    while at < stop:
-        if _CLOSE < data[np.uint64(at)] < 128 or data[np.uint64(at)] == 32:
-            at += 1
-            continue
+    has_marks = False
+    # With no branch, this loop is vectorised.
+    for place in range(at, stop):
+        byte = data[np.uint64(place)]
+        has_marks |= (byte == _QUOTE) | (byte == _OPEN) | (byte == _CLOSE) | (byte == _LEAD_OF_CURLY_QUOTES)
+    while has_marks and at < stop:
         point, at = read(data, at)
         if point in (_QUOTE, _OPENING_QUOTE, _CLOSING_QUOTE):
             state ^= 1

@@ -21,7 +21,6 @@ from hf_augment.text.splice import Edits
 from hf_augment.text.words import Words
 
 OPERATIONS = ("synonym", "insert", "swap", "delete")
-_UNKNOWN = -1
 
 
 class FourOperations(Edit):
@@ -60,18 +59,21 @@ class FourOperations(Edit):
         self, words: Words, counts: Ints, keys: Ints, targets_of: Callable[[WordEdit], Mask]
     ) -> Edits:
         """A row takes the first operation, in its own random order, that has a target in it."""
-        orders = _shuffled(keys, len(self._edits))
-        targets: dict[int, Mask] = {}
-        shares = np.empty(orders.shape, np.int64)
-        shares.fill(_UNKNOWN)
+        size = len(self._edits)
+        targets, is_known = np.empty((size, len(words)), np.bool_), np.zeros(size, np.bool_)
+        shares = np.zeros((size, len(keys)), np.int64)
+        row, asked = 0, []
         # Targets are found only when a row asks for them, so a single row seldom needs more than one kind.
-        while (number := _share_out(counts, orders, shares)) != _UNKNOWN:
-            targets[number] = targets_of(self._edits[number])
-            _offer(counts, targets[number], words.bounds, shares[number])
+        while True:
+            row, number = _share_out(counts, keys, words.bounds, targets, is_known, shares, row)
+            if row == len(keys):
+                break
+            targets[number], is_known[number] = targets_of(self._edits[number]), True
+            asked.append(number)
         return Edits.concatenate(
             [
-                self._edits[number].propose(words, own, shares[number], keys)
-                for number, own in targets.items()
+                self._edits[number].propose(words, targets[number], shares[number], keys)
+                for number in asked
                 if np.count_nonzero(shares[number])
             ]
         )
@@ -115,35 +117,22 @@ class EDA(FourOperations):
 
 
 @kernel
-def _shuffled(keys: Ints, size: int) -> Ints:
-    """Column ``row`` is that row's order of the numbers below ``size``."""
-    orders = np.empty((size, len(keys)), np.int64)
-    for row in range(len(keys)):
-        for number in range(size):
-            orders[number, row] = number
-        shuffle_front(orders[:, row], size, size - 1, ~keys[row])
-    return orders
-
-
-@kernel
-def _offer(counts: Ints, targets: Mask, bounds: Ints, share: Ints) -> None:
-    """Writes each row's count if it has a target, and else 0."""
-    for row in range(len(counts)):
-        word = bounds[row]
-        while word < bounds[row + 1] and not targets[word]:
-            word += 1
-        share[row] = counts[row] if word < bounds[row + 1] else 0
-
-
-@kernel
-def _share_out(counts: Ints, orders: Ints, shares: Ints) -> int:
-    """Leaves each row only its first offer. Stops at an operation that has yet to offer, and returns it."""
-    for row in range(len(counts)):
-        is_served = False
-        for number in orders[:, row]:
-            if is_served:
-                shares[number, row] = 0
-            elif shares[number, row] == _UNKNOWN:
-                return int(number)
-            is_served |= bool(shares[number, row] > 0)
-    return _UNKNOWN
+def _share_out(
+    counts: Ints, keys: Ints, bounds: Ints, targets: Mask, is_known: Mask, shares: Ints, start: int
+) -> tuple[int, int]:
+    """Gives each row's count to one operation. Stops at one whose targets are not known: the row, and it."""
+    order = np.empty(len(is_known), np.int64)
+    for row in range(start, len(counts)):
+        for place in range(len(order)):
+            order[place] = place
+        shuffle_front(order, len(order), len(order) - 1, ~keys[row])
+        for number in order:
+            if not is_known[number]:
+                return row, int(number)
+            word = bounds[row]
+            while word < bounds[row + 1] and not targets[number, word]:
+                word += 1
+            if word < bounds[row + 1]:
+                shares[number, row] = counts[row]
+                break
+    return len(counts), 0

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
@@ -56,18 +55,10 @@ def occurrences(values: Ints) -> Ints:
     return ranks
 
 
-def places(ordered: Any, values: Any) -> Ints:
-    """``searchsorted``, which is several times as fast on a large array if it is asked in order."""
-    order = np.argsort(values)
-    found = np.empty(len(values), np.int64)
-    found[order] = np.searchsorted(ordered, values[order])
-    return found
-
-
 def are_among(ordered: Ints, values: Ints) -> Mask:
     if not len(ordered):
         return np.zeros(len(values), bool)
-    are_found: Mask = ordered[np.minimum(places(ordered, values), len(ordered) - 1)] == values
+    are_found: Mask = ordered.take(ordered.searchsorted(values), mode="clip") == values
     return are_found
 
 
@@ -121,6 +112,19 @@ def build_index(hashes: Ints, values: Ints) -> Ints:
     index[slots, 0], index[slots, 1] = hashes[order], values[order]
     index[-1, 1] = mask
     return index
+
+
+def build_sieve(hashes: Ints) -> Bytes:
+    """A bit for each hash, for ``may_hold``. It stays in the processor's cache where an index would not."""
+    bits = np.zeros(1 << (16 * len(hashes) + 8).bit_length(), np.bool_)
+    bits[((hashes * GOLDEN) >> 32) & (len(bits) - 1)] = True
+    return np.packbits(bits, bitorder="little")
+
+
+@inlined
+def may_hold(sieve: Bytes, hashed: np.int64) -> bool:
+    bit = ((hashed * GOLDEN) >> 32) & (8 * len(sieve) - 1)
+    return bool(np.int64(sieve[np.uint64(bit >> 3)]) >> (bit & 7) & 1)
 
 
 @inlined

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from hf_augment.text.flags import AFTER_PUNCTUATION, SENTENCE_START
-from hf_augment.text.hashing import follow, look_up
-from hf_augment.text.kernel import Ints, kernel
+from hf_augment.text.flags import OPENS_PHRASE
+from hf_augment.text.hashing import follow, look_up, may_hold
+from hf_augment.text.kernel import Bytes, Ints, kernel
 from hf_augment.text.protection import Protection
 from hf_augment.text.table import Candidate, Table
 from hf_augment.text.words import Words
@@ -19,7 +19,7 @@ def find_entries(words: Words, table: Table, compounds: Table | None, avoids: in
     """Each word's entry in a table of replacements, or -1. Neither half of a compound has one."""
     entries = table.find(words.hashes, words.flags, words.editable(unless=avoids))
     if compounds is not None:
-        _drop_compounds(entries, words.hashes, words.flags, compounds.index)
+        _drop_compounds(entries, words.hashes, words.flags, compounds.index, compounds.sieve)
     return entries
 
 
@@ -78,9 +78,12 @@ def wordnet_lexicon(language: str, wordnet: Any = None) -> dict[str, list[str]]:
 
 
 @kernel
-def _drop_compounds(entries: Ints, hashes: Ints, word_flags: Ints, compounds: Ints) -> None:
+def _drop_compounds(entries: Ints, hashes: Ints, word_flags: Ints, compounds: Ints, sieve: Bytes) -> None:
     for word in range(1, len(entries)):
-        is_adjacent = not word_flags[word] & (SENTENCE_START | AFTER_PUNCTUATION)
-        matters = is_adjacent and (entries[word - 1] >= 0 or entries[word] >= 0)
-        if matters and look_up(compounds, follow(hashes[word - 1], hashes[word]), -1) >= 0:
+        pair = follow(hashes[word - 1], hashes[word])
+        if (
+            may_hold(sieve, pair)
+            and not word_flags[word] & OPENS_PHRASE
+            and look_up(compounds, pair, -1) >= 0
+        ):
             entries[word - 1] = entries[word] = -1

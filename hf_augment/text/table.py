@@ -11,10 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hf_augment.text.characters import DATA
-from hf_augment.text.flags import (
-    ANYWHERE,
-)
-from hf_augment.text.hashing import build_index, hash_words, look_up
+from hf_augment.text.flags import ANYWHERE
+from hf_augment.text.hashing import build_index, build_sieve, hash_words, look_up, may_hold
 from hf_augment.text.kernel import Bytes, Floats, Ints, Mask, kernel
 from hf_augment.text.texts import Texts
 
@@ -36,6 +34,7 @@ class Table:
         self._fits = arrays["fits"]
         self._targets = arrays["targets"]
         self.index = build_index(arrays["hashes"], np.arange(len(arrays["hashes"])))
+        self.sieve = build_sieve(arrays["hashes"])
 
     @classmethod
     def build(cls, entries: Mapping[str, Sequence[Candidate]]) -> Table:
@@ -83,7 +82,7 @@ class Table:
 
     def find(self, hashes: Ints, flags: Ints, among: Mask) -> Ints:
         """Each word's entry, or -1 if it is not among those asked for or no candidate fits its place."""
-        return _find(hashes, flags, among, self.index, self._bounds, self._fits)
+        return _find(hashes, flags, among, self.index, self.sieve, self._bounds, self._fits)
 
     def choose(self, entries: Ints, flags: Ints, chances: Floats) -> Texts:
         """A candidate for each entry that fits its word's place, drawn by weight."""
@@ -96,10 +95,17 @@ def _running_total(sizes: NDArray[Any]) -> Ints:
 
 
 @kernel
-def _find(hashes: Ints, flags: Ints, among: Mask, index: Ints, bounds: Ints, fits: Bytes) -> Ints:
+def _find(
+    hashes: Ints, flags: Ints, among: Mask, index: Ints, sieve: Bytes, bounds: Ints, fits: Bytes
+) -> Ints:
     entries = np.full(len(hashes), -1, np.int64)
+    # Listing the likely words first takes no branch that the processor would guess wrong.
+    likely, count = np.empty(len(hashes), np.int64), 0
     for word in range(len(hashes)):
-        entry = look_up(index, hashes[word], -1) if among[word] else -1
+        likely[count] = word
+        count += 1 if among[word] & may_hold(sieve, hashes[word]) else 0
+    for word in likely[:count]:
+        entry = look_up(index, hashes[word], -1)
         if entry >= 0:
             place = flags[word] & ANYWHERE
             for candidate in range(bounds[entry], bounds[entry + 1]):
@@ -129,7 +135,9 @@ def _choose(
                 total += np.float64(weights[candidate])
         left = total * chances[word]
         for candidate in range(first, last):
-            if fits[candidate] & place == place and left >= 0:
+            if fits[candidate] & place == place:
                 chosen[word] = targets[candidate]
                 left -= np.float64(weights[candidate])
+                if left < 0:
+                    break
     return chosen

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hf_augment.core.atomic import room_for
-from hf_augment.text.hashing import are_among, occurrences, places
+from hf_augment.text.hashing import are_among, occurrences
 from hf_augment.text.kernel import Ints, Mask
 from hf_augment.workflows.pieces import cache_folder
 
@@ -83,6 +83,6 @@ class Census:
         seen = scratch(self.size + 1)
         for part in stretches(self.size):
             is_source = self.present[part] > 0
-            at = np.where(is_source, places(self.ordered, self.hashes[part]), _NOT_A_SOURCE)
+            at = np.where(is_source, self.ordered.searchsorted(self.hashes[part]), _NOT_A_SOURCE)
             yield seen[at] + occurrences(at)
             np.add.at(seen, at, 1)

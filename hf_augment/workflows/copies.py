@@ -12,7 +12,7 @@ from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.columns import METHOD
 from hf_augment.core.rows import ArrowTable
 from hf_augment.core.source import Source
-from hf_augment.text.hashing import GOLDEN, are_among, find_slot, occurrences
+from hf_augment.text.hashing import GOLDEN, are_among, find_slot
 from hf_augment.text.kernel import Ints, Mask, kernel
 from hf_augment.workflows.plan import Plan
 
@@ -53,7 +53,7 @@ class CopyMaker:
             steps = wanted + patience if self._is_quick and kept else np.minimum(wanted, patience - failures)
             steps = steps[waiting].clip(max=max(1, _FULL_CALL // len(waiting)))
             rows = np.repeat(waiting, steps)
-            tried = attempts[rows] + occurrences(rows)
+            tried = np.repeat(attempts[waiting] + steps - steps.cumsum(), steps) + np.arange(len(rows))
             attempts[waiting] += steps
             made, hashes = self._try(table, whole, start, rows, tried)
             # A copy that reads like any other row of the dataset could give that text a second label.
@@ -78,7 +78,7 @@ class CopyMaker:
     def _try(self, table: pa.Table, whole: Source, start: int, rows: Ints, attempts: Ints) -> _Tries:
         """That attempt for each of those rows, by the augmenter whose turn it is."""
         count = len(self._augmenters)
-        turns = (self._plan.first_turns[start + rows] + attempts) % count
+        turns = (self._plan.first_turns[start + rows] + attempts) % count if count > 1 else 0 * rows
         groups = [(turn, at) for turn in range(count) if len(at := np.flatnonzero(turns == turn))]
         tries = []
         for turn, at in groups:

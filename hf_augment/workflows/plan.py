@@ -11,7 +11,6 @@ import numpy as np
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.keys import row_keys, uniform
 from hf_augment.core.labels import is_missing
-from hf_augment.text.hashing import places
 from hf_augment.text.kernel import Floats, Ints
 from hf_augment.workflows.census import Census, gathered, in_order, scratch, stretches
 from hf_augment.workflows.quotas import Classes
@@ -65,7 +64,7 @@ def carry_out(engine: Engine, census: Census, augmenters: Sequence[Augmenter], r
     if request.balance or request.n % 1 or turns > 1:
         priority = gathered(size, _priorities(census, first_copies, augmenters[0]), np.float64)
         ordered = in_order(priority)
-        ranks = gathered(size, (places(ordered, priority[part]) for part in stretches(size)))
+        ranks = gathered(size, (ordered.searchsorted(priority[part]) for part in stretches(size)))
     first_turns = gathered(size, (ranks[part] % turns for part in stretches(size))) if turns > 1 else ranks
     known = _known(engine, census, augmenters)
 
