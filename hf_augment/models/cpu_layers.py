@@ -26,6 +26,13 @@ class _FusedGELU(NewGELUActivation):
         return torch.nn.functional.gelu(states, approximate="tanh")
 
 
+def lay_out_weights(model: Any) -> None:
+    """Stores GPT-2's transposed weights as oneDNN wants them, which can double its speed. Values stay."""
+    for module in model.modules():
+        if type(module) is Conv1D and module.weight.is_cpu:
+            module.weight.data = module.weight.data.T.contiguous().T
+
+
 def use_fast_layers(model: Any) -> None:
     """Changes the modules of ``model``, which must be our own, and leaves their weights as they are."""
     if model.device.type != "cpu":

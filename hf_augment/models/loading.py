@@ -66,6 +66,8 @@ class Checkpoint:
         """Read the weights as `transformers.<auto_class>`, bypassing the cache."""
         import torch
 
+        from hf_augment.models.cpu_layers import lay_out_weights
+
         if self.given_model is not None:
             return self.given_model
         dtype = choose_dtype(device, self.config)
@@ -83,7 +85,8 @@ class Checkpoint:
             if not self.config.is_encoder_decoder or any(map(_IN_A_LAYER.search, missing)):
                 raise ModelUnavailableError(f"{self.label} cannot serve as {auto_class}: {lack}.")
             logger.warning("%s may translate badly: %s.", self.label, lack)
-        return model.to(device)
+        lay_out_weights(model.to(device))
+        return model
 
     def model(self, auto_class: str, device: Any, **options: Any) -> Any:
         """This process's copy of the weights. A model that was given loaded stays where it is."""

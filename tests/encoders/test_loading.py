@@ -86,6 +86,13 @@ def test_the_usual_layer_serves_if_the_private_operator_changes(monkeypatch, cha
     assert cpu_linear.linear(torch.ones(1, 2), torch.ones(3, 2)).tolist() == [[2, 2, 2]]
 
 
+def test_gpt2s_weights_keep_their_values_and_lie_as_the_fast_product_reads_them(tmp_path):
+    pair = tiny.gpt2()
+    loaded = Checkpoint(tiny.saved(pair, tmp_path)).load("AutoModelForCausalLM", torch.device("cpu"))
+    torch.testing.assert_close(loaded.state_dict(), pair[0].state_dict(), rtol=0, atol=0)
+    assert loaded.transformer.h[0].mlp.c_fc.weight.T.is_contiguous()
+
+
 def test_a_forked_worker_can_be_seeded_without_its_parents_gpu(monkeypatch):
     def refuse():
         raise RuntimeError("Cannot re-initialize CUDA in forked subprocess.")
