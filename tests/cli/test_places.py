@@ -146,3 +146,9 @@ def test_to_the_hub_and_back(tmp_path, reviews):
     rows = pq.read_table(io.BytesIO(pushed.files["data/train-00000-of-00001.parquet"])).to_pylist()
     assert rows == augment(reviews, EDA(), n=2).to_list()
     assert load_from_disk(back).features["mood"] == MOODS
+
+
+def test_split_is_not_taken_for_a_filter_on_a_column(refusal):
+    Path("in.csv").write_text("text,Split\nThe kettle boils.,train\nThe shop sells tea.,test\n")
+    assert "every split" in refusal("in.csv", "-o", "out.csv", "--split", "train")
+    assert not Path("out.csv").exists()
