@@ -21,6 +21,15 @@ def per_process[T](key: Hashable, load: Callable[[], T]) -> T:
         return _entries[key]
 
 
+def is_held(key: Hashable) -> bool:
+    return key in _entries
+
+
+def forget(key: Hashable) -> None:
+    with _lock:
+        _entries.pop(key, None)
+
+
 def clear_cache() -> None:
     """Let go of every model and remembered translation. They are loaded again when next needed."""
     with _lock:

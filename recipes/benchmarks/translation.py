@@ -52,15 +52,14 @@ MAX_CHARACTERS = 700
 ROWS = {
     (T5, "sst2", "batched"): (256, 32),
     (T5, "imdb", "batched"): (16, 2),
-    (T5, "sst2", "unbatched"): (128, 6),
-    (T5, "sst2", "unbatched, shuffled"): (6, 6),
-    (T5, "imdb", "unbatched, shuffled"): (1, 1),
+    (T5, "sst2", "unbatched, shuffled"): (128, 6),
+    (T5, "imdb", "unbatched, shuffled"): (16, 1),
     (MARIAN, "sst2", "batched"): (320, 32),
     (MARIAN, "imdb", "batched"): (32, 4),
-    (MARIAN, "sst2", "unbatched"): (320, 12),
-    (MARIAN, "imdb", "unbatched"): (32, 2),
-    (MARIAN, "sst2", "unbatched, shuffled"): (12, 12),
-    (MARIAN, "imdb", "unbatched, shuffled"): (2, 2),
+    (MARIAN, "sst2", "unbatched, shuffled"): (320, 12),
+    (MARIAN, "imdb", "unbatched, shuffled"): (32, 2),
+    (MARIAN, "sst2", "unbatched stream"): (12, 12),
+    (MARIAN, "imdb", "unbatched stream"): (2, 2),
 }
 
 
@@ -132,8 +131,10 @@ def timed_map(function: Any, texts: list[str], way: str) -> tuple[float, list[st
     if "shuffled" in way:
         rows = datasets.Dataset.from_dict({"text": texts[::-1]}).select(range(len(texts))[::-1])
     start = time.perf_counter()
-    # Left to `map`, hashing the peer's weights would count against the peer.
-    mapped = rows.map(function, batched=way == "batched", new_fingerprint="timed")
+    if "stream" in way:
+        mapped = {"text": [row["text"] for row in rows.to_iterable_dataset().map(function)]}
+    else:  # Left to `map`, hashing the peer's weights would count against the peer.
+        mapped = rows.map(function, batched=way == "batched", new_fingerprint="timed")
     return sum(map(len, texts)) / (time.perf_counter() - start), list(mapped["text"])
 
 

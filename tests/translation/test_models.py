@@ -11,12 +11,12 @@ from datasets import Dataset
 from datasets.fingerprint import Hasher
 
 from hf_augment import BackTranslation, DeepBT
-from hf_augment.models import placement
+from hf_augment.models import cache, placement
 from hf_augment.models.batching import run_in_batches
 from hf_augment.models.cache import clear_cache
 from hf_augment.models.identity import model_identity
 from hf_augment.models.loading import Checkpoint, ModelUnavailableError
-from hf_augment.models.translation import conversion
+from hf_augment.models.translation import conversion, seq2seq
 from hf_augment.models.translation.engines import CTranslate2Engine, TransformersEngine
 from hf_augment.models.translation.families import Prompt, encode
 from hf_augment.models.translation.protocol import Decoding
@@ -216,13 +216,25 @@ def test_torch_keeps_its_threads(marians):
         torch.set_num_threads(before)
 
 
+def test_single_sentences_and_batches_leave_one_copy_of_a_model(marians, monkeypatch):
+    monkeypatch.setattr(seq2seq, "cpu_threads", lambda: 2)
+    clear_cache()
+    translator = Seq2SeqTranslator(Checkpoint(marians["en", "de"]), "en", "de", Decoding())
+    found = []
+    for texts, workers in (([BAKERY], 1), ([BAKERY] * 8, 2), ([BAKERY], 2)):
+        found.append(translator.translate(texts)[0])
+        engines = [each for each in cache._entries.values() if isinstance(each, CTranslate2Engine)]
+        assert [engine.workers for engine in engines] == [workers]
+    assert found[0] == found[1] == found[2] != []
+
+
 def test_single_rows_get_one_hint_and_batches_none(marians, caplog):
     rows, augmenter = Dataset.from_dict({"text": SENTENCES * 6}), BackTranslation(translator=marians)
     rows.map(augmenter, batched=True, batch_size=2)
     assert "batched=True" not in caplog.text
     rows.map(augmenter)
     assert "batched=True" not in caplog.text
-    rows.select(range(len(rows))[::-1]).map(augmenter)
+    list(rows.to_iterable_dataset().map(augmenter))
     assert caplog.text.count("batched=True") == 1
 
 

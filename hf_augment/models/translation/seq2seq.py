@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hf_augment.models.batching import run_in_batches
-from hf_augment.models.cache import per_process
+from hf_augment.models.cache import forget, is_held, per_process
 from hf_augment.models.loading import Checkpoint
 from hf_augment.models.placement import choose_device, cpu_threads
 from hf_augment.models.translation.conversion import ConversionError, converted_folder
@@ -18,6 +18,7 @@ from hf_augment.models.translation.protocol import Decoding
 _DEFAULT_POSITIONS = 512
 # One sentence is bound by memory bandwidth, to which further threads add little.
 _MAX_THREADS_ON_A_SENTENCE = 4
+_FEW_SENTENCES = 3
 
 
 class Seq2SeqTranslator:
@@ -61,7 +62,7 @@ class Seq2SeqTranslator:
     def _search(self, sentences: list[Ids]) -> list[list[Ids]]:
         if not sentences:
             return []
-        engine, end = self._engine(alone=len(sentences) == 1), self.checkpoint.tokenizer.eos_token_id
+        engine, end = self._engine(len(sentences)), self.checkpoint.tokenizer.eos_token_id
 
         def search(batch: list[Ids]) -> list[list[Ids]]:
             limits = [self._length_limit(ids) for ids in batch]
@@ -75,14 +76,18 @@ class Seq2SeqTranslator:
 
         return run_in_batches(search, sentences, self.decoding.batch_size, engine.workers, engine.may_pad)
 
-    def _engine(self, alone: bool) -> CTranslate2Engine | TransformersEngine:
+    def _engine(self, sentences: int) -> CTranslate2Engine | TransformersEngine:
         if not (folder := self._converted_folder()):
             return TransformersEngine(self.checkpoint.model(AUTO_CLASS, self._device()))
-        # Threads do most on batches of their own, and share a batch only when it is a single sentence.
-        cores = cpu_threads()
-        layout = (1, min(cores, _MAX_THREADS_ON_A_SENTENCE)) if alone else (cores, 1)
-        tokenizer = self.checkpoint.tokenizer
-        return per_process((folder, layout), lambda: CTranslate2Engine(folder, tokenizer, *layout))
+        # Threads do most on batches of their own, but a few sentences are done sooner if they share each.
+        # Each way needs its own copy of the weights, so the first large job replaces the second for good.
+        cores, tokenizer = cpu_threads(), self.checkpoint.tokenizer
+        for_many, for_few = (folder, cores, 1), (folder, 1, min(cores, _MAX_THREADS_ON_A_SENTENCE))
+        if sentences <= _FEW_SENTENCES and not is_held(for_many):
+            return per_process(for_few, lambda: CTranslate2Engine(folder, tokenizer, *for_few[1:]))
+        if for_few != for_many:
+            forget(for_few)
+        return per_process(for_many, lambda: CTranslate2Engine(folder, tokenizer, *for_many[1:]))
 
     def _device(self) -> Any:
         given = self.checkpoint.given_model
