@@ -10,12 +10,10 @@ import torch
 from torch import nn
 
 from hf_augment.models.cpu_linear import linear
-from hf_augment.text.kernel import Ints
+from hf_augment.text.kernel import Ints, kernel
 
 # It begins a decoder's input and ends its output. Only an input is ever unknown.
 EDGE, UNKNOWN = 0, 1
-# Three tokens fit in one integer.
-_BASE = 2**21
 # The fast product compiles a kernel for each new shape, so shapes are kept few.
 _ROWS_ROUNDED = 16
 
@@ -85,7 +83,7 @@ class Network(nn.Module):
         """
         own = self.decoders[decoder]
         state, tokens = own.start(self._conditioned(latent, classes)), own.tokens.cpu().numpy()
-        written, triples = (np.zeros((len(latent), steps), np.int64) for _ in range(2))
+        written = np.zeros((len(latent), steps), np.int64)
         waiting, last = np.arange(len(latent)), written[:, 0].copy()
         for step in range(steps):
             state = own.step(self._input(torch.from_numpy(last).to(state.device), classes[:1]), state)
@@ -95,13 +93,10 @@ class Network(nn.Module):
                 drawn = torch.searchsorted(totals, chances[waiting, step, None] * totals[:, -1:])[:, 0].cpu()
             else:  # NumPy's argmax is several times as fast as torch's.
                 drawn = logits.numpy().argmax(1) if logits.is_cpu else logits.argmax(1).cpu()
-            written[waiting, step] = last = tokens[np.asarray(drawn)]
-            # A decoder that has lost its way says the same three tokens again.
-            triples[waiting, step] = triple = triples[waiting, step - 1] % _BASE**2 * _BASE + last
-            is_lost = (triples[waiting, :step] == triple[:, None]).any(1)
-            written[waiting[is_lost]] = EDGE
-            if not (goes_on := (last != EDGE) & ~is_lost).all():
-                waiting, last, state = waiting[goes_on], last[goes_on], state[torch.from_numpy(goes_on)]
+            last = tokens[np.asarray(drawn)]
+            if len(going_on := _append(waiting, last, written, step)) < len(waiting):
+                waiting, last = waiting[going_on], last[going_on]
+                state = state.index_select(0, torch.from_numpy(going_on).to(state.device))
             if not len(waiting):
                 break
         written[waiting] = EDGE
@@ -140,6 +135,24 @@ class _Decoder(nn.Module):
             return self.output(states)
         padded = nn.functional.pad(states, (0, 0, 0, -len(states) % _ROWS_ROUNDED))
         return linear(padded, self.output.weight, self.output.bias)[: len(states)]
+
+
+@kernel
+def _append(rows: Ints, tokens: Ints, written: Ints, step: int) -> Ints:
+    """Writes a token in each row, and gives the places of those that go on."""
+    going_on, count = np.empty(len(rows), np.int64), 0
+    for at in range(len(rows)):
+        own, is_lost = written[rows[at]], False
+        own[step] = tokens[at]
+        # A decoder that has lost its way says the same three tokens again.
+        for end in range(2, step):
+            if own[end] == own[step] and own[end - 1] == own[step - 1] and own[end - 2] == own[step - 2]:
+                is_lost = True
+        if is_lost:
+            own[:] = EDGE
+        elif tokens[at] != EDGE:
+            going_on[count], count = at, count + 1
+    return going_on[:count]
 
 
 def divergences(mean: Any, log_variance: Any) -> Any:
