@@ -8,6 +8,7 @@ requirements.txt lists the peers. It needs Linux, and uses one core.
 Each side is warmed up, and then given 1, 10, 100... rows until they take 50 ms longer than one row, or 150 ms
 for a method with a model. Measures start at 10. The last two sizes are the small and the large input. A peer
 that stops sooner keeps its last rate. Ratios and growth go by the time for a byte, since the samples differ.
+A growth above 15 is timed again: ten small inputs against one large, and the median of three such rounds.
 Each name has a process of its own, whose peak memory while ours runs is set against that at its start.
 """
 
@@ -16,10 +17,12 @@ import logging
 import multiprocessing
 import os
 import re
+import statistics
 import sys
 import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,6 +37,7 @@ from edits import print_head, print_row  # noqa: E402
 from sweeping import subjects, texts  # noqa: E402
 
 QUICK_SECONDS, SLOW_SECONDS, MOST_ROWS, LONG_ROW = 0.05, 0.15, 100_000, 600
+DOUBTFUL_GROWTH = 15
 
 
 def memory(field: str) -> float:
@@ -50,15 +54,26 @@ class Rung(NamedTuple):
         return self.seconds / self.size
 
 
+def timed(interface: Callable[..., float], side: Any, corpus: Any, rows: int) -> Rung:
+    data = corpus.fresh(rows)
+    return Rung(rows, interface(side, data), data.data.nbytes)
+
+
+def growth(rung: Callable[[int], Rung], small: Rung, large: Rung) -> float:
+    def again() -> float:
+        _, seconds, size = map(sum, zip(*(rung(small.rows) for _ in range(10)), strict=True))
+        return 10 * rung(large.rows).pace * size / seconds
+
+    first = 10 * large.pace / small.pace
+    return first if first <= DOUBTFUL_GROWTH else statistics.median(again() for _ in range(3))
+
+
 def ladder(
     interface: Callable[..., float], side: Any, corpus: Any, least: int, most: int, enough: float
 ) -> list[Rung]:
     """A short time is the better of two."""
 
-    def rung(rows: int) -> Rung:
-        data = corpus.fresh(rows)
-        return Rung(rows, interface(side, data), data.data.nbytes)
-
+    rung = partial(timed, interface, side, corpus)
     rung(least)
     rungs, walls, is_peer = [], [], most < MOST_ROWS
     for power in range(len(str(most // least))):
@@ -102,7 +117,8 @@ def time_subject(name: str, corpora: dict[str, Any], out: Path) -> None:
                 reached = [rung for rung in theirs if rung.rows <= ours.rows]
                 ratio = reached[-1].pace / ours.pace if reached else None
                 row |= {size: ours.rows / ours.seconds, f"{size} ratio": ratio}
-            rows.append({**row, "growth": 10 * large.pace / small.pace, "MiB": peak})
+            found = growth(partial(timed, interface, subject.ours, corpus), small, large)
+            rows.append({**row, "growth": found, "MiB": peak})
         pd.DataFrame(rows).to_csv(out, mode="a", header=not out.exists(), index=False)
 
 
