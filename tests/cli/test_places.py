@@ -148,7 +148,9 @@ def test_to_the_hub_and_back(tmp_path, reviews):
     assert load_from_disk(back).features["mood"] == MOODS
 
 
-def test_split_is_not_taken_for_a_filter_on_a_column(refusal):
+def test_split_is_not_taken_for_a_filter_on_a_column(succeeds, refusal):
     Path("in.csv").write_text("text,Split\nThe kettle boils.,train\nThe shop sells tea.,test\n")
     assert "every split" in refusal("in.csv", "-o", "out.csv", "--split", "train")
     assert not Path("out.csv").exists()
+    Path("in.json").write_text(json.dumps({name: [{"text": KETTLE, "split": name}] for name in ("a", "b")}))
+    assert "1 read" in succeeds("in.json", "-o", "out.csv", "--split", "b")

@@ -8,7 +8,7 @@ from types import ModuleType
 
 from hf_augment.cli.tables import spool, stored
 from hf_augment.cli.tables.places import ENDINGS, FORMATS, Folder, Hub, Pipe, Place
-from hf_augment.cli.tables.table import ReadOptions, Table, plain_name
+from hf_augment.cli.tables.table import ReadOptions, Table
 
 _MODULES = {"csv": "delimited", "tsv": "delimited", "json": "json_document", "txt": "plain_text"}
 
@@ -25,11 +25,6 @@ def read_table(source: Place, options: ReadOptions) -> Table:
     table = stored.read(source, options) if isinstance(source, Folder | Hub) else _read_file(source, options)
     if not len(table):
         raise ValueError(f"{source} has no rows of data; check that it was saved in full.")
-    if options.split and table.split != options.split and "split" in map(plain_name, table.columns):
-        raise ValueError(
-            f"--split does not choose rows by the column 'split' of {source}, so those of every split "
-            "would be read. Save the ones that you want by themselves."
-        )
     return table
 
 

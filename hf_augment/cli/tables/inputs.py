@@ -54,6 +54,18 @@ def _tell_encoding(table: Table, what: object) -> None:
         click.echo(f"Reading {what} as {table.encoding}; --encoding overrides that.", err=True)
 
 
+def _refuse_other_splits(table: Table, split: str, source: Place) -> None:
+    from hf_augment.cli.tables import cells
+    from hf_augment.cli.tables.table import plain_name
+
+    for name, column in table.columns.items():
+        if plain_name(name) == "split" and cells.texts_of(column).unique().to_pylist() != [split]:
+            raise ValueError(
+                f"--split does not choose rows by the column {name!r} of {source}, so those of every split "
+                "would be read. Save the ones that you want by themselves."
+            )
+
+
 class Reader:
     def __init__(self, options: dict[str, Any]) -> None:
         """Takes its own options out of ``options``."""
@@ -74,6 +86,8 @@ class Reader:
         if not is_input and isinstance(source, Path) and source.suffix.lower() in ENDINGS:
             reading["input_format"] = None
         table = read_table(source, ReadOptions(text_columns, **reading))
+        if is_input and reading["split"] not in (None, table.split):
+            _refuse_other_splits(table, reading["split"], source)
         if not reading["encoding"]:
             _tell_encoding(table, "the input" if is_input else source)
         return table
