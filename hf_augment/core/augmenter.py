@@ -318,7 +318,8 @@ class Augmenter(Configurable):
                 isinstance(answer, Sequence) and not isinstance(answer, str) and len(answer) == len(batch)
             )
             if not is_list or not all(isinstance(text, str) for text in answer):
-                raise TypeError(f"{self.name} must answer with one text for each row, not {answer!r:.100}.")
+                fault = [each for each in answer if not isinstance(each, str)] if is_list else answer
+                raise TypeError(f"{self.name} must answer with one text for each row, not {fault!r:.100}.")
             if self.tags or self.spans:
                 raise TypeError(f"{self.name} says that it gives edits, but it answered with texts.")
             answer = batch.texts.reworded(answer)

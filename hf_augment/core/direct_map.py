@@ -69,6 +69,8 @@ class _Unseen(Lazy):
         import pyarrow as pa
 
         for name, values in changes.items():
-            is_recast = isinstance(values, pa.Array) and kind_of_feature(self.features.get(name)) is Kind.TEXT
-            self.data[name] = values.cast(self.features[name].pa_type) if is_recast else values
+            if isinstance(values, pa.Array) and (feature := self.features.get(name)) is not None:
+                is_text = kind_of_feature(feature) is Kind.TEXT
+                values = values.cast(feature.pa_type) if is_text else values.to_pylist()
+            self.data[name] = values
         return {}

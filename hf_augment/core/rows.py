@@ -205,7 +205,11 @@ def arrow_column(texts: Texts) -> Any:
     data = pa.py_buffer(texts.data)
     # A user's function may have given half an emoji. The bytes are checked as one text, which is quicker.
     ends = pa.py_buffer(texts.offsets[[0, -1]])
-    pa.Array.from_buffers(pa.large_string(), 1, [None, ends, data]).validate(full=True)
+    try:
+        pa.Array.from_buffers(pa.large_string(), 1, [None, ends, data]).validate(full=True)
+    except pa.ArrowInvalid:
+        broken = next(text for text in texts if text.encode(errors="replace").decode() != text)
+        raise ValueError(f"A new text holds half of a character: {broken!r:.200}.") from None
     kind, width = (pa.string(), np.int32) if len(data) < 2**31 else (pa.large_string(), np.int64)
     return pa.Array.from_buffers(kind, len(texts), [None, pa.py_buffer(texts.offsets.astype(width)), data])
 

@@ -17,18 +17,21 @@ def annotates(values: Sequence[Any], texts: Sequence[str]) -> bool:
 
     >>> annotates([["O", "B-LOC"]], ["To Oslo"]), annotates([[0, 1]], ["To Oslo"])
     (True, False)
+    >>> annotates([[7], [7, 7], [7, 7, 7], [7]], ["a", "a b", "a b c", "a slip"])
+    True
     """
     filled = [row for row, value in enumerate(values) if value][:_ROWS_LOOKED_AT]
     rows = [(values[row], texts[row]) for row in filled]
     items = [item for value, _ in rows for item in value]
     if not items:
         return False
-    if all(isinstance(item, str) and _TAG.fullmatch(item) for item in items):
+    # Most, since a few faulty annotations must not hide the rest.
+    if 2 * sum(isinstance(item, str) and bool(_TAG.fullmatch(item)) for item in items) > len(items):
         return len(items) > len(rows)
-    if all(_is_span(item, len(text)) for value, text in rows for item in value):
+    if 2 * sum(_is_span(item, len(text)) for value, text in rows for item in value) > len(items):
         return True
-    has_one_a_word = all(len(value) == len(text.split()) for value, text in rows)
-    return has_one_a_word and len({len(value) for value, _ in rows}) >= _FEWEST_LENGTHS
+    one_a_word = [len(value) for value, text in rows if len(value) == len(text.split())]
+    return 2 * len(one_a_word) > len(rows) and len(set(one_a_word)) >= _FEWEST_LENGTHS
 
 
 def stale_annotations(names: Sequence[str]) -> ValueError:

@@ -158,6 +158,24 @@ def test_no_row_beyond_the_dataset_is_seen():
         assert seen == part["text"]
 
 
-def test_half_an_emoji_is_refused():
-    with pytest.raises(ValueError, match="UTF8"):
-        rows(3).map(Lambda(lambda text: text + "\ud83d"), batched=True)
+def test_an_error_shows_the_text_at_fault():
+    with pytest.raises(ValueError, match=r"half of a character: .*n299\\ud83d"):
+        rows().map(Lambda(lambda text: text.replace("n299", "n299\ud83d")), batched=True)
+    with pytest.raises(TypeError, match=r"not \[None\]"):
+        rows().map(Lambda(lambda text: None if "n299" in text else text))
+
+
+def test_a_column_of_classes_is_not_overwritten():
+    data = rows().add_column("kind", [0] * 300).cast_column("kind", ClassLabel(num_classes=1))
+    with pytest.raises(ValueError, match="class label"):
+        data.map(EDA(output_column="kind"), batched=True)
+
+
+@pytest.mark.parametrize("batched", [True, False])
+@pytest.mark.parametrize(
+    "notes", [[["O", "B-LOC", "O"], ["O", "B-LOC", "X"]], [[[0, 2], [3, 7]], [[3, 7], [8, 99]]]]
+)
+def test_one_faulty_annotation_does_not_hide_the_others(notes, batched):
+    data = Dataset.from_dict({"text": ["to Oslo now", "in Rome today"], "notes": notes})
+    with pytest.raises(ValueError, match="would go stale"):
+        data.map(edits.RandomSwap(), batched=batched)
