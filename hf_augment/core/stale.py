@@ -25,13 +25,12 @@ def annotates(values: Sequence[Any], texts: Sequence[str]) -> bool:
     items = [item for value, _ in rows for item in value]
     if not items:
         return False
-    # Most, since a few faulty annotations must not hide the rest.
-    if 2 * sum(isinstance(item, str) and bool(_TAG.fullmatch(item)) for item in items) > len(items):
+    if _mostly([isinstance(item, str) and bool(_TAG.fullmatch(item)) for item in items]):
         return len(items) > len(rows)
-    if 2 * sum(_is_span(item, len(text)) for value, text in rows for item in value) > len(items):
+    if _mostly([_is_span(item, len(text)) for value, text in rows for item in value]):
         return True
-    one_a_word = [len(value) for value, text in rows if len(value) == len(text.split())]
-    return 2 * len(one_a_word) > len(rows) and len(set(one_a_word)) >= _FEWEST_LENGTHS
+    has_one_a_word = _mostly([len(value) == len(text.split()) for value, text in rows])
+    return has_one_a_word and len({len(value) for value, _ in rows}) >= _FEWEST_LENGTHS
 
 
 def stale_annotations(names: Sequence[str]) -> ValueError:
@@ -40,6 +39,11 @@ def stale_annotations(names: Sequence[str]) -> ValueError:
         "tags= (one for each token) or spans= (character offsets, both in one column), remove them, or, if "
         "they do not depend on the text, list them in passthrough=."
     )
+
+
+def _mostly(answers: Sequence[bool]) -> bool:
+    """A few faulty annotations must not hide the rest."""
+    return sum(answers) >= 0.75 * len(answers)
 
 
 def _is_span(item: Any, length: int) -> bool:
