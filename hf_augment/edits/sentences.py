@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from hf_augment.core.batch import Batch
+from hf_augment.core.code import is_ours
 from hf_augment.edits.base import WordEdit
 from hf_augment.edits.order import pair_at_random, swapped, with_partner
 from hf_augment.text.characters import FULL_STOP, LINE_BREAK, SPACE, character_tables, read
@@ -39,6 +40,19 @@ class ShuffleSentences(WordEdit):
     def __init__(self, strength: float = 0.5, **common: Any) -> None:
         super().__init__(strength, **common)
 
+    def rewrite(self, batch: Batch) -> Edits:
+        rows = np.flatnonzero(_may_have_two(batch))
+        if 2 * len(rows) > len(batch):
+            return super().rewrite(batch)
+        # Most rows are one sentence, and their words need not be found.
+        part = batch.take(rows)
+        at, starts, ends, sentences = super().rewrite(part)
+        shifts = (batch.texts.offsets[rows] - part.texts.offsets[:-1])[at]
+        return Edits(rows[at], starts + shifts, ends + shifts, sentences)
+
+    def may_rewrite(self, batch: Batch) -> Mask:
+        return _may_have_two(batch) if is_ours(type(self).rewrite) else super().may_rewrite(batch)
+
     def units(self, batch: Batch) -> Words:
         words = super().units(batch)
         columns, bounds = _sentences(
@@ -66,6 +80,10 @@ class ShuffleSentences(WordEdit):
         )
 
 
+def _may_have_two(batch: Batch) -> Mask:
+    return _may_have_two_stops(batch.texts.data, batch.texts.offsets, character_tables()[0])
+
+
 @kernel
 def _sentences(
     flags: Ints,
@@ -82,9 +100,6 @@ def _sentences(
     sentence_bounds = np.zeros(len(bounds), np.int64)
     count = 0
     for row in range(len(bounds) - 1):
-        sentence_bounds[row + 1] = count
-        if not _may_have_two(flags, bounds[row], bounds[row + 1]):
-            continue
         start, free, hashed, pinned = -1, offsets[row], np.int64(0), 0
         elements = enclosed = 0
         for word in range(bounds[row], bounds[row + 1]):
@@ -122,12 +137,17 @@ def _sentences(
     return sentences, sentence_bounds
 
 
-@inlined
-def _may_have_two(flags: Ints, first: int, last: int) -> bool:
-    later = 0
-    for word in range(first + 1, last):
-        later |= flags[np.uint64(word)]
-    return bool(later & SENTENCE_START)
+@kernel
+def _may_have_two_stops(data: Bytes, offsets: Ints, kinds: Bytes) -> Mask:
+    """Any character beyond ASCII passes for one, which spares decoding it."""
+    found = np.empty(len(offsets) - 1, np.bool_)
+    for row in range(len(found)):
+        at, count = offsets[row], 0
+        while at < offsets[row + 1] and count < 2:
+            byte = data[np.uint64(at)]
+            at, count = at + 1, count + (1 if (kinds[byte] == FULL_STOP) | (byte >= 0xC0) else 0)
+        found[row] = count == 2
+    return found
 
 
 @inlined

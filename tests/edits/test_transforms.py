@@ -210,6 +210,9 @@ def test_what_only_looks_like_a_name_or_cannot_change_everywhere_stays(text):
 )
 def test_shuffling_sentences(text, expected):
     assert results(edits.ShuffleSentences(), text) == {expected}
+    single = ["One sentence.", "Écoute!"]
+    assert edits.ShuffleSentences()([*single, text, *single]) == [*single, expected, *single]
+    assert edits.ShuffleSentences()(single[0]) == single[0]
 
 
 def test_tfidf_substitution_keeps_the_keywords_and_uses_the_training_words():
