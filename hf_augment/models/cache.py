@@ -21,10 +21,6 @@ def per_process[T](key: Hashable, load: Callable[[], T]) -> T:
         return _entries[key]
 
 
-def is_held(key: Hashable) -> bool:
-    return key in _entries
-
-
 def forget(key: Hashable) -> None:
     with _lock:
         _entries.pop(key, None)

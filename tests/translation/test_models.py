@@ -221,11 +221,11 @@ def test_single_sentences_and_batches_leave_one_copy_of_a_model(marians, monkeyp
     clear_cache()
     translator = Seq2SeqTranslator(Checkpoint(marians["en", "de"]), "en", "de", Decoding())
     found = []
-    for texts, workers in (([BAKERY], 1), ([BAKERY] * 8, 2), ([BAKERY], 2)):
-        found.append(translator.translate(texts)[0])
+    for sentences, workers in ((1, 1), (8, 2), (1, 2), (2, 2), (1, 2), (1, 1)):
+        found.append(translator.translate([BAKERY] * sentences)[0])
         engines = [each for each in cache._entries.values() if isinstance(each, CTranslate2Engine)]
         assert [engine.workers for engine in engines] == [workers]
-    assert found[0] == found[1] == found[2] != []
+    assert found[0] and found == [found[0]] * 6
 
 
 def test_single_rows_get_one_hint_and_batches_none(marians, caplog):

@@ -1,12 +1,13 @@
 """A transformers model as a translator."""
 
 import warnings
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
 from hf_augment.models.batching import run_in_batches
-from hf_augment.models.cache import forget, is_held, per_process
+from hf_augment.models.cache import forget, per_process
 from hf_augment.models.loading import Checkpoint
 from hf_augment.models.placement import choose_device, cpu_threads
 from hf_augment.models.translation.conversion import ConversionError, converted_folder
@@ -18,7 +19,7 @@ from hf_augment.models.translation.protocol import Decoding
 _DEFAULT_POSITIONS = 512
 # One sentence is bound by memory bandwidth, to which further threads add little.
 _MAX_THREADS_ON_A_SENTENCE = 4
-_FEW_SENTENCES = 3
+_FEW_SENTENCES, _ODD_SMALL_JOBS = 3, 3
 
 
 class Seq2SeqTranslator:
@@ -80,14 +81,15 @@ class Seq2SeqTranslator:
         if not (folder := self._converted_folder()):
             return TransformersEngine(self.checkpoint.model(AUTO_CLASS, self._device()))
         # Threads do most on batches of their own, but a few sentences are done sooner if they share each.
-        # Each way needs its own copy of the weights, so the first large job replaces the second for good.
+        # Each way needs its own copy of the weights, so one replaces the other, but not for an odd small job.
         cores, tokenizer = cpu_threads(), self.checkpoint.tokenizer
-        for_many, for_few = (folder, cores, 1), (folder, 1, min(cores, _MAX_THREADS_ON_A_SENTENCE))
-        if sentences <= _FEW_SENTENCES and not is_held(for_many):
-            return per_process(for_few, lambda: CTranslate2Engine(folder, tokenizer, *for_few[1:]))
-        if for_few != for_many:
-            forget(for_few)
-        return per_process(for_many, lambda: CTranslate2Engine(folder, tokenizer, *for_many[1:]))
+        to_wait: Counter[Path] = per_process("small jobs to wait", Counter)
+        to_wait[folder] = to_wait[folder] - 1 if sentences <= _FEW_SENTENCES else _ODD_SMALL_JOBS
+        layouts = [(1, min(cores, _MAX_THREADS_ON_A_SENTENCE)), (cores, 1)]
+        layout, other = layouts if to_wait[folder] < 0 else layouts[::-1]
+        if other != layout:
+            forget((folder, other))
+        return per_process((folder, layout), lambda: CTranslate2Engine(folder, tokenizer, *layout))
 
     def _device(self) -> Any:
         given = self.checkpoint.given_model
