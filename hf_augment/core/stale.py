@@ -25,9 +25,11 @@ def annotates(values: Sequence[Any], texts: Sequence[str]) -> bool:
     items = [item for value, _ in rows for item in value]
     if not items:
         return False
-    if _mostly([isinstance(item, str) and bool(_TAG.fullmatch(item)) for item in items]):
+    # A column of vectors has many items, and none is worth a look of its own.
+    is_numbers = set(map(type, items)) <= {int, float}
+    if not is_numbers and _mostly([isinstance(item, str) and bool(_TAG.fullmatch(item)) for item in items]):
         return len(items) > len(rows)
-    if _mostly([_is_span(item, len(text)) for value, text in rows for item in value]):
+    if not is_numbers and _mostly([_is_span(item, len(text)) for value, text in rows for item in value]):
         return True
     has_one_a_word = _mostly([len(value) == len(text.split()) for value, text in rows])
     return has_one_a_word and len({len(value) for value, _ in rows}) >= _FEWEST_LENGTHS

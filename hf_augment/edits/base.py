@@ -10,6 +10,7 @@ import numpy as np
 from hf_augment.core import settings as check
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.batch import Batch
+from hf_augment.core.code import is_ours
 from hf_augment.core.keys import item_keys, pick
 from hf_augment.text.kernel import Ints, Mask, kernel
 from hf_augment.text.splice import Edits
@@ -60,7 +61,7 @@ class WordEdit(Edit):
         return self.propose(words, targets, self.counts(words, targets, batch.keys), batch.keys)
 
     def may_rewrite(self, batch: Batch) -> Mask:
-        if type(self).rewrite is not WordEdit.rewrite:
+        if not is_ours(type(self).rewrite):
             return super().may_rewrite(batch)
         words = self.units(batch)
         return words.per_row(self.targets(words)) > 0

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from hf_augment.core.batch import Batch
-from hf_augment.core.code import is_ours
 from hf_augment.edits.base import WordEdit
 from hf_augment.edits.order import pair_at_random, swapped, with_partner
 from hf_augment.text.characters import FULL_STOP, LINE_BREAK, SPACE, character_tables, read
@@ -41,7 +40,9 @@ class ShuffleSentences(WordEdit):
         super().__init__(strength, **common)
 
     def rewrite(self, batch: Batch) -> Edits:
-        rows = np.flatnonzero(_may_have_two(batch))
+        rows = np.flatnonzero(
+            _may_have_two_stops(batch.texts.data, batch.texts.offsets, character_tables()[0])
+        )
         if 2 * len(rows) > len(batch):
             return super().rewrite(batch)
         # Most rows are one sentence, and their words need not be found.
@@ -49,9 +50,6 @@ class ShuffleSentences(WordEdit):
         at, starts, ends, sentences = super().rewrite(part)
         shifts = (batch.texts.offsets[rows] - part.texts.offsets[:-1])[at]
         return Edits(rows[at], starts + shifts, ends + shifts, sentences)
-
-    def may_rewrite(self, batch: Batch) -> Mask:
-        return _may_have_two(batch) if is_ours(type(self).rewrite) else super().may_rewrite(batch)
 
     def units(self, batch: Batch) -> Words:
         words = super().units(batch)
@@ -78,10 +76,6 @@ class ShuffleSentences(WordEdit):
         return swapped(
             words, pair_at_random(words.editable(), picked, keys, words.hashes, words.rows, words.bounds)
         )
-
-
-def _may_have_two(batch: Batch) -> Mask:
-    return _may_have_two_stops(batch.texts.data, batch.texts.offsets, character_tables()[0])
 
 
 @kernel

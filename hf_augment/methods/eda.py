@@ -62,18 +62,17 @@ class FourOperations(Edit):
         size = len(self._edits)
         targets, is_known = np.empty((size, len(words)), np.bool_), np.zeros(size, np.bool_)
         shares = np.zeros((size, len(keys)), np.int64)
-        row, asked = 0, []
+        row = 0
         # Targets are found only when a row asks for them, so a single row seldom needs more than one kind.
         while True:
             row, number = _share_out(counts, keys, words.bounds, targets, is_known, shares, row)
             if row == len(keys):
                 break
             targets[number], is_known[number] = targets_of(self._edits[number]), True
-            asked.append(number)
         return Edits.concatenate(
             [
-                self._edits[number].propose(words, targets[number], shares[number], keys)
-                for number in asked
+                edit.propose(words, targets[number], shares[number], keys)
+                for number, edit in enumerate(self._edits)
                 if np.count_nonzero(shares[number])
             ]
         )
