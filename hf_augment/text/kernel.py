@@ -16,7 +16,8 @@ from typing import Any, cast
 
 import numba
 import numpy as np
-from numba.extending import register_jitable
+from numba.core.unsafe.bytes import memcpy_region
+from numba.extending import overload, register_jitable
 from numpy.typing import NDArray
 
 Bytes = NDArray[np.uint8]
@@ -36,6 +37,22 @@ def inlined[Function: Callable[..., Any]](function: Function) -> Function:
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a function that Python calls. The length of its first argument measures its work."""
     return cast(Function, Kernel(function))
+
+
+def copy(source: Bytes, start: int, end: int, target: Bytes, at: int) -> int:
+    """Copy ``source[start:end]`` to a position in ``target``, and return the position after it."""
+    target[at : at + end - start] = source[start:end]
+    return at + end - start
+
+
+@overload(copy, jit_options={"forceinline": True, "_nrt": False})
+def _compiled_copy(source: Bytes, start: int, end: int, target: Bytes, at: int) -> Any:
+    # What numba makes of slices, or of a loop, takes several times as long on a few words.
+    def copy_bytes(source: Bytes, start: int, end: int, target: Bytes, at: int) -> int:
+        memcpy_region(target.ctypes.data, at, source.ctypes.data, start, max(0, end - start), 1)
+        return at + end - start
+
+    return copy_bytes if source.layout == target.layout == "C" else copy
 
 
 class Kernel:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hf_augment.text.kernel import Bytes, Ints, Mask, kernel
-from hf_augment.text.texts import Anchor, Texts, copy
+from hf_augment.text.kernel import Bytes, Ints, Mask, copy, kernel
+from hf_augment.text.texts import Anchor, Texts
 from hf_augment.text.words import Words
 
 
@@ -107,15 +107,16 @@ def _splice(
     spliced = np.empty(len(data) + len(new), np.uint8)
     spliced_offsets = np.zeros(len(offsets), np.int64)
     written = np.full(len(order), -1, np.int64)
-    at, position = 0, 0
+    at, position, done = 0, 0, offsets[0]
     for row in range(len(offsets) - 1):
-        done = offsets[row]
         while position < len(order) and rows[order[position]] == row:
             edit = order[position]
-            if done <= starts[edit] <= ends[edit] <= offsets[row + 1]:
+            if max(done, offsets[row]) <= starts[edit] <= ends[edit] <= offsets[row + 1]:
                 at = copy(data, done, starts[edit], spliced, at)
                 at = copy(new, new_offsets[edit], new_offsets[edit + 1], spliced, at)
                 done, written[position] = ends[edit], new_offsets[edit + 1] - new_offsets[edit]
             position += 1
-        spliced_offsets[row + 1] = at = copy(data, done, offsets[row + 1], spliced, at)
+        # The rest of the row is copied with whatever lies before the next edit.
+        spliced_offsets[row + 1] = at + offsets[row + 1] - done
+    at = copy(data, done, offsets[-1], spliced, at)
     return spliced[:at], spliced_offsets, written

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from hf_augment.text.kernel import Bytes, Ints, inlined, kernel
+from hf_augment.text.kernel import Bytes, Ints, copy, kernel
 
 _NUL = np.zeros(1, np.uint8)
 # One emoji makes a whole string four times as large.
@@ -142,15 +142,6 @@ class Texts(Sequence[str]):
 
     def __repr__(self) -> str:
         return f"Texts({self.tolist()!r})"
-
-
-@inlined
-def copy(source: Bytes, start: int, end: int, target: Bytes, at: int) -> int:
-    """Copy ``source[start:end]`` to a position in ``target``, and return the position after it."""
-    # Unsigned indices spare the test for negative ones, which lets the loop be vectorised.
-    for step in range(end - start):
-        target[np.uint64(at + step)] = source[np.uint64(start + step)]
-    return at + end - start
 
 
 @kernel

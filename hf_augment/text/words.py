@@ -62,16 +62,30 @@ class Words:
 
 def match_case(replacements: Texts, flags: Ints) -> Texts:
     """Gives each replacement the capitals of the word that has those flags."""
-    cased = (flags & (TITLE | ALL_CAPITALS)).nonzero()[0]
+    data, cased = _with_ascii_capitals(replacements.data, replacements.offsets, flags)
+    replacements = Texts(data, replacements.offsets)
     if not len(cased):
         return replacements
-    is_all = len(cased) == len(flags)
-    plain = replacements if is_all else replacements.take(cased)
     recased = Texts.of(
         string[:1].title() + string[1:] if is_title else string.upper()
-        for string, is_title in zip(plain, (flags[cased] & TITLE).tolist(), strict=True)
+        for string, is_title in zip(replacements.take(cased), (flags[cased] & TITLE).tolist(), strict=True)
     )
-    return recased if is_all else replacements.put([(cased, recased)])
+    return replacements.put([(cased, recased)])
+
+
+@kernel
+def _with_ascii_capitals(data: Bytes, offsets: Ints, flags: Ints) -> tuple[Bytes, Ints]:
+    """Also lists the texts that need other capitals, which may change their length."""
+    raised, others, count = data.copy(), np.empty(len(flags), np.int64), 0
+    for word in range(len(flags)):
+        if flags[word] & (TITLE | ALL_CAPITALS):
+            start, end = offsets[word], offsets[word + 1]
+            for at in range(start, min(start + 1, end) if flags[word] & TITLE else end):
+                if data[at] >= 0x80:
+                    others[count], count = word, count + 1
+                    break
+                raised[at] = np.int64(data[at]) - (32 if 97 <= data[at] <= 122 else 0)
+    return raised, others[:count]
 
 
 @kernel
