@@ -8,12 +8,12 @@ from __future__ import annotations
 import numpy as np
 
 from hf_augment.text.hashing import GOLDEN, mix
-from hf_augment.text.kernel import Floats, Ints, Mask, inlined, kernel
+from hf_augment.text.kernel import Floats, Ints, Mask, inlined, kernel, multiply_add
 
 
 @inlined
 def draw(key: np.int64, counter: int) -> np.int64:
-    return mix(key + np.int64(counter + 1) * GOLDEN)
+    return mix(multiply_add(np.int64(counter + 1), GOLDEN, key))
 
 
 @inlined

@@ -11,7 +11,7 @@ from hf_augment.edits.base import WordEdit
 from hf_augment.edits.order import pair_at_random, swapped, with_partner
 from hf_augment.text.characters import FULL_STOP, LINE_BREAK, SPACE, character_tables, read
 from hf_augment.text.flags import HAN, KEPT, LOWER_CASE, SENTENCE_START, TITLE, VERBATIM
-from hf_augment.text.hashing import follow
+from hf_augment.text.hashing import hash_texts
 from hf_augment.text.kernel import Bytes, Ints, Mask, inlined, kernel
 from hf_augment.text.splice import Edits
 from hf_augment.text.words import Words
@@ -52,20 +52,21 @@ class ShuffleSentences(WordEdit):
         return Edits(rows[at], starts + shifts, ends + shifts, sentences)
 
     def units(self, batch: Batch) -> Words:
-        words = super().units(batch)
+        words = self.protection.words(batch.texts, skims=True)
         columns, bounds = _sentences(
             words.flags,
             words.starts,
             words.ends,
-            words.hashes,
             words.bounds,
             words.data,
             words.offsets,
             character_tables()[0],
         )
         sentences = Words(words.data, words.offsets, columns, bounds, KEPT)
+        numbers = np.arange(len(sentences))
+        sentences.hashes = hash_texts(sentences.strings(numbers))
         # Half of a swap cannot be refused later, so even protected punctuation pins its sentence now.
-        everything = Edits.replacing(sentences, np.arange(len(sentences)), batch.texts)
+        everything = Edits.replacing(sentences, numbers, batch.texts)
         sentences.flags[everything.touching(*self.protection.kept_spans(batch.texts))] = KEPT
         return sentences
 
@@ -83,18 +84,17 @@ def _sentences(
     flags: Ints,
     starts: Ints,
     ends: Ints,
-    hashes: Ints,
     bounds: Ints,
     data: Bytes,
     offsets: Ints,
     kinds: Bytes,
 ) -> tuple[Ints, Ints]:
-    """A boundary that is in doubt is passed over, which only moves two sentences as one."""
+    """Columns for ``Words``, but for the hashes. A doubtful boundary is passed over, to be safe."""
     sentences = np.empty((5, len(flags)), np.int64)
     sentence_bounds = np.zeros(len(bounds), np.int64)
     count = 0
     for row in range(len(bounds) - 1):
-        start, free, hashed, pinned = -1, offsets[row], np.int64(0), 0
+        start, free, pinned = -1, offsets[row], 0
         elements = enclosed = 0
         for word in range(bounds[row], bounds[row + 1]):
             if flags[word] & VERBATIM and data[starts[word]] == _TAG:
@@ -104,7 +104,6 @@ def _sentences(
                 start = starts[word]
                 while start > free and data[start - 1] > 32:
                     start -= 1
-            hashed = follow(hashed, hashes[word])
             is_last = word + 1 == bounds[row + 1]
             if start < 0 or not (is_last or flags[word + 1] & SENTENCE_START):
                 continue
@@ -125,8 +124,8 @@ def _sentences(
             was_enclosed, enclosed = enclosed, _enclosed(data, start, end, enclosed)
             pinned |= KEPT if was_enclosed or enclosed or elements else 0
             sentences[0, count], sentences[1, count], sentences[2, count] = start, end, row
-            sentences[3, count], sentences[4, count] = hashed, pinned if is_closed else KEPT
-            count, start, free, hashed, pinned = count + 1, -1, end, np.int64(0), 0
+            sentences[4, count] = pinned if is_closed else KEPT
+            count, start, free, pinned = count + 1, -1, end, 0
         sentence_bounds[row + 1] = count
     return sentences, sentence_bounds
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 from hf_augment.text.characters import Folds, character_tables, fold, read
-from hf_augment.text.kernel import Bytes, Ints, Mask, inlined, kernel
+from hf_augment.text.kernel import Bytes, Ints, Mask, inlined, kernel, multiply_add
 from hf_augment.text.texts import Texts
 
 # 64-bit FNV-1a and SplitMix64, with their constants written as signed integers.
@@ -20,19 +21,19 @@ _MIX_SECOND = -7723592293110705685
 
 @inlined
 def extend(hashed: np.int64, value: np.int64) -> np.int64:
-    return (hashed ^ value) * _FNV_PRIME
+    return multiply_add(hashed ^ value, _FNV_PRIME, 0)
 
 
 @inlined
 def follow(phrase: np.int64, word: np.int64) -> np.int64:
     """The hash of a phrase with one more word. A phrase of one word has that word's hash."""
-    return phrase * GOLDEN + word
+    return multiply_add(phrase, GOLDEN, word)
 
 
 @inlined
 def mix(value: np.int64) -> np.int64:
-    value = (value ^ ((value >> 30) & 0x3FFFFFFFF)) * _MIX_FIRST
-    value = (value ^ ((value >> 27) & 0x1FFFFFFFFF)) * _MIX_SECOND
+    value = multiply_add(value ^ ((value >> 30) & 0x3FFFFFFFF), _MIX_FIRST, 0)
+    value = multiply_add(value ^ ((value >> 27) & 0x1FFFFFFFFF), _MIX_SECOND, 0)
     return value ^ ((value >> 31) & 0x1FFFFFFFF)
 
 
@@ -91,7 +92,7 @@ def _hash_texts(data: Bytes, offsets: Ints) -> Ints:
             eight = np.int64(0)
             for step in range(8):
                 eight |= np.int64(data[np.uint64(at) + np.uint64(step)]) << (8 * step)
-            hashed = (hashed ^ eight) * GOLDEN
+            hashed = multiply_add(hashed ^ eight, GOLDEN, 0)
             hashed, at = hashed ^ ((hashed >> 32) & 0xFFFFFFFF), at + 8
         for last in range(at, stop):
             hashed = extend(hashed, np.int64(data[last]))
@@ -99,11 +100,17 @@ def _hash_texts(data: Bytes, offsets: Ints) -> Ints:
     return hashes
 
 
+@inlined
+def _home(hashed: Any, mask: int) -> Any:
+    """Where a table first looks for a hash, or for each of an array."""
+    return (multiply_add(hashed, GOLDEN, 0) >> 32) & mask
+
+
 def build_index(hashes: Ints, values: Ints) -> Ints:
     """An open-addressing table of (hash, value) rows for ``look_up``. Its last row holds its mask."""
     # A small table can afford to be sparse, which spares it most second probes.
     mask = (1 << max(2 * len(hashes), 4000).bit_length()) - 1
-    homes = ((hashes * GOLDEN) >> 32) & mask
+    homes = _home(hashes, mask)
     order = np.argsort(homes, kind="stable")
     ranks = np.arange(len(hashes))
     # In order of home, each entry takes its home or else the slot after the entry before it.
@@ -117,20 +124,20 @@ def build_index(hashes: Ints, values: Ints) -> Ints:
 def build_sieve(hashes: Ints) -> Bytes:
     """A bit for each hash, for ``may_hold``. It stays in the processor's cache where an index would not."""
     bits = np.zeros(1 << (16 * len(hashes) + 8).bit_length(), np.bool_)
-    bits[((hashes * GOLDEN) >> 32) & (len(bits) - 1)] = True
+    bits[_home(hashes, len(bits) - 1)] = True
     return np.packbits(bits, bitorder="little")
 
 
 @inlined
 def may_hold(sieve: Bytes, hashed: np.int64) -> bool:
-    bit = ((hashed * GOLDEN) >> 32) & (8 * len(sieve) - 1)
+    bit = _home(hashed, 8 * len(sieve) - 1)
     return bool(np.int64(sieve[np.uint64(bit >> 3)]) >> (bit & 7) & 1)
 
 
 @inlined
 def find_slot(index: Ints, hashed: np.int64) -> int:
     """The row of the index that holds the hash, or else an empty one."""
-    slot = ((hashed * GOLDEN) >> 32) & index[-1, 1]
+    slot = _home(hashed, index[-1, 1])
     while (index[np.uint64(slot), 0] != hashed) & (index[np.uint64(slot), 0] != 0):
         slot += 1
     return slot

@@ -2,7 +2,8 @@
 
 Compiling takes seconds, once per installation. Until then, small jobs run the same functions in the
 interpreter, so a first try answers at once. A kernel must therefore mean the same both ways: widen
-a byte with ``np.int64`` before arithmetic, and keep every other integer an int64.
+a byte with ``np.int64`` before arithmetic, keep every other integer an int64, and leave arithmetic
+that may overflow to ``multiply_add``.
 """
 
 from __future__ import annotations
@@ -27,16 +28,31 @@ Mask = NDArray[np.bool_]
 
 # Loading compiled kernels takes half a second, so a process interprets its first few texts even then.
 _UNSPENT_WHEN_COMPILED = 45_000
+_INLINED = {"forceinline": True, "_nrt": False}
 
 
 def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a function that kernels call."""
-    return cast(Function, register_jitable(forceinline=True, _nrt=False)(function))
+    return cast(Function, register_jitable(**_INLINED)(function))
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a function that Python calls. The length of its first argument measures its work."""
     return cast(Function, Kernel(function))
+
+
+def multiply_add(first: Any, second: Any, addend: Any) -> np.int64:
+    """``first * second + addend``, wrapping round. ``first`` is an ``np.int64``."""
+    return cast(np.int64, first * second + addend)
+
+
+@overload(multiply_add, jit_options=_INLINED)
+def _compiled_multiply_add(first: Any, second: Any, addend: Any) -> Any:
+    # numba tells LLVM that signed numbers never overflow, and LLVM drops code where it can prove they do.
+    def unsigned(first: Any, second: Any, addend: Any) -> np.int64:
+        return np.int64(np.uint64(first) * np.uint64(second) + np.uint64(addend))
+
+    return unsigned
 
 
 def copy(source: Bytes, start: int, end: int, target: Bytes, at: int) -> int:
@@ -45,14 +61,14 @@ def copy(source: Bytes, start: int, end: int, target: Bytes, at: int) -> int:
     return at + end - start
 
 
-@overload(copy, jit_options={"forceinline": True, "_nrt": False})
+@overload(copy, jit_options=_INLINED)
 def _compiled_copy(source: Bytes, start: int, end: int, target: Bytes, at: int) -> Any:
     # What numba makes of slices, or of a loop, takes several times as long on a few words.
     def copy_bytes(source: Bytes, start: int, end: int, target: Bytes, at: int) -> int:
         memcpy_region(target.ctypes.data, at, source.ctypes.data, start, max(0, end - start), 1)
         return at + end - start
 
-    return copy_bytes if source.layout == target.layout == "C" else copy
+    return copy_bytes if cast(Any, source).layout == cast(Any, target).layout == "C" else copy
 
 
 class Kernel:
@@ -97,5 +113,6 @@ def _checksum(function: Callable[..., Any]) -> int:
     code = function.__code__
     used = [function.__globals__.get(name) for name in code.co_names]
     values = [_checksum(value) if isinstance(value, FunctionType) else value for value in used]
+    values = [tuple(value.tolist()) if isinstance(value, np.ndarray) else value for value in values]
     constants = [value for value in (*code.co_consts, *values) if isinstance(value, int | float | tuple)]
     return zlib.crc32(code.co_code + repr(constants).encode())

@@ -67,11 +67,12 @@ class Protection:
         """Equal settings share one object, and so one scan of each batch."""
         return Protection(language, protect, defaults)
 
-    def words(self, texts: Texts) -> Words:
-        words: Words | None = texts.scans.get(self)
+    def words(self, texts: Texts, *, skims: bool = False) -> Words:
+        """``skims`` passes over most words that are not next to punctuation, which takes half the time."""
+        words: Words | None = texts.scans.get((self, skims))
         if words is None:
-            columns, bounds = scan(texts.data, texts.offsets, *character_tables(), self._listed)
-            words = texts.scans[self] = Words(texts.data, texts.offsets, columns, bounds, self.locked)
+            columns, bounds = scan(texts.data, texts.offsets, *character_tables(), self._listed, skims)
+            words = texts.scans[self, skims] = Words(texts.data, texts.offsets, columns, bounds, self.locked)
             for pattern, flag in self._patterns.items():
                 _, starts, ends = _matches([pattern], texts)
                 _mark(words, starts, ends, flag)

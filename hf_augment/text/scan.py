@@ -55,14 +55,22 @@ _TECHNICAL_JOINERS = tuple(b".@/:=&+\\#|")
 _NUMBER_SIGNS = tuple(b"+-.")
 _BEFORE_SIGN = tuple(b" \t\n(")
 _COMMA, _PERCENT, _CURLY = b",%{"
+_IS_PLAIN = np.isin(np.arange(256), list(b" abcdefghijklmnopqrstuvwxyz"))
+# What the commonest marks give to the next word.
+_AFTER_MARK = np.zeros(256, np.int64)
+_AFTER_MARK[list(b",.!?")] = AFTER_PUNCTUATION
+_AFTER_MARK[list(b".!?")] |= SENTENCE_START
 _FROM_ANY_PART = NEGATION | NUMBER_WORD | KEPT
 
 
 @kernel
-def scan(data: Bytes, offsets: Ints, kinds: Bytes, folds: Folds, listed: Ints) -> tuple[Ints, Ints]:
+def scan(
+    data: Bytes, offsets: Ints, kinds: Bytes, folds: Folds, listed: Ints, skims: bool
+) -> tuple[Ints, Ints]:
     """The words' starts, ends, rows, hashes and flags, and the number of words before each row.
 
-    ``listed`` is an index from a word's hash to its flags.
+    ``listed`` is an index from a word's hash to its flags. With ``skims``, a word of small ASCII letters is
+    left out if only spaces divide it from a word before it and from another such word after it.
     """
     words = np.empty((5, _most_words(data) + len(offsets)), np.int64)
     bounds = np.zeros(len(offsets), np.int64)
@@ -74,13 +82,19 @@ def scan(data: Bytes, offsets: Ints, kinds: Bytes, folds: Folds, listed: Ints) -
             if data[np.uint64(at)] == 32:
                 at, sigil = at + 1, -1
                 continue
-            # Most words are small ASCII letters up to a space.
-            end, hashed = at, np.int64(EMPTY_HASH)
+            if skims and not pending and sigil < 0:
+                at = _last_plain_word(data, at, stop)
+            # Most words are small ASCII letters up to a space, but for a first capital and a last mark.
+            end, hashed, flags = at, np.int64(EMPTY_HASH), pending
+            if 65 <= data[np.uint64(at)] <= 90:
+                end, hashed, flags = at + 1, extend(hashed, np.int64(data[at]) + 32), pending | TITLE
             while end < stop and 97 <= data[np.uint64(end)] <= 122:
                 hashed, end = extend(hashed, np.int64(data[np.uint64(end)])), end + 1
-            if end < stop and data[np.uint64(end)] == 32 and sigil < 0:
-                _store(words, count, at, end, row, hashed, look_up(listed, hashed, 0) | pending)
-                at, count, pending = end + 1, count + 1, 0
+            marked = _AFTER_MARK[data[np.uint64(end)]] if at < end < stop else 0
+            space = end + (1 if marked else 0)
+            if space < stop and data[np.uint64(space)] == 32 and sigil < 0:
+                _store(words, count, at, end, row, hashed, look_up(listed, hashed, 0) | flags)
+                at, count, pending = space + 1, count + 1, marked
                 continue
             point, after = read(data, at)
             first = kinds[point]
@@ -126,6 +140,19 @@ def scan(data: Bytes, offsets: Ints, kinds: Bytes, folds: Folds, listed: Ints) -
 def _store(words: Ints, count: int, start: int, end: int, row: int, hashed: np.int64, flags: int) -> None:
     at = np.uint64(count)
     words[0, at], words[1, at], words[2, at], words[3, at], words[4, at] = start, end, row, hashed, flags
+
+
+@inlined
+def _last_plain_word(data: Bytes, start: int, stop: int) -> int:
+    """Where the last word begins, of the run of small ASCII letters and spaces that begins here."""
+    at = start
+    while at < stop and _IS_PLAIN[data[np.uint64(at)]]:
+        at += 1
+    while at > start and data[np.uint64(at - 1)] == 32:
+        at -= 1
+    while at > start and data[np.uint64(at - 1)] != 32:
+        at -= 1
+    return at
 
 
 @inlined

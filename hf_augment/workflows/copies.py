@@ -12,7 +12,7 @@ from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.columns import METHOD
 from hf_augment.core.rows import ArrowTable
 from hf_augment.core.source import Source
-from hf_augment.text.hashing import GOLDEN, are_among, find_slot
+from hf_augment.text.hashing import are_among, find_slot, follow, mix
 from hf_augment.text.kernel import Ints, Mask, kernel
 from hf_augment.workflows.plan import Plan
 
@@ -132,7 +132,7 @@ def _are_new(
         row = rows[at]
         if wanted[row] == 0 or failures[row] >= patience:
             continue
-        entry = (hashes[at] + row * GOLDEN * GOLDEN) | 1
+        entry = follow(mix(row), hashes[at]) | 1
         slot = find_slot(siblings, entry)
         if is_free[at] and siblings[slot, 0] == 0:
             are_new[at], siblings[slot, 0] = True, entry
