@@ -170,7 +170,7 @@ class _Local:
             asked = pa.table({"quotas": plan.quotas[part], "turns": plan.first_turns[part] % len(parts)})
             listed.append(pieces.Piece(start, part.stop, folder / f"{start}-{table_digest(asked)}"))
         title = f"Augmenting with {', '.join(augmenter.name for augmenter in self._augmenters)}"
-        pieces.complete(listed, make, self._schema, self._workers, title)
+        pieces.complete(pieces.Job(listed, make, self._schema), self._workers, title, is_quick=is_quick)
         tables = [MemoryMappedTable.from_file(str(piece.file)) for piece in listed]
         # A map outlives its file's name, but a worker could not open that name again.
         table = concat_tables(tables) if keep else InMemoryTable(pa.concat_tables(t.table for t in tables))

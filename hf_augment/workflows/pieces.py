@@ -6,25 +6,22 @@ talking to each other.
 
 from __future__ import annotations
 
-import logging
 import os
 import shutil
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import datasets
 import pyarrow as pa
 
 from hf_augment.core.atomic import claimed, draft_of, scratch_folder, sweep
 from hf_augment.models.placement import is_pool_worker
+from hf_augment.workflows.workers import is_orphan, wait_for, workers
 
-logger = logging.getLogger(__name__)
-
-_POLL_SECONDS = 0.2
 # After these the user mends something, perhaps a file that their function reads, which no name here covers.
 _MISTAKES = (ArithmeticError, AssertionError, AttributeError, LookupError, NameError, TypeError, ValueError)
 _until_done: ContextVar[ExitStack | None] = ContextVar("until_done", default=None)
@@ -92,20 +89,30 @@ def _joined(name: str, keep: bool) -> Iterator[Path]:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def complete(pieces: Sequence[Piece], make: Make, schema: pa.Schema, workers: int, title: str) -> None:
-    """Returns once each piece has its file."""
+class Job(NamedTuple):
+    pieces: Sequence[Piece]
+    make: Make
+    schema: pa.Schema
+
+
+def complete(job: Job, processes: int, title: str, *, is_quick: bool) -> None:
+    """Returns once each piece has its file.
+
+    This process is one of the ``processes`` if the work ``is_quick``. With a model, it would take every core.
+    """
     try:
-        _complete(pieces, make, schema, 1 if is_pool_worker() else workers, title)
+        _complete(job, 1 if is_pool_worker() else processes, title, is_quick)
     except _MISTAKES:
-        for piece in pieces:
+        for piece in job.pieces:
             piece.file.unlink(missing_ok=True)
         raise
 
 
-def _complete(pieces: Sequence[Piece], make: Make, schema: pa.Schema, workers: int, title: str) -> None:
-    waiting = [piece for piece in pieces if not piece.file.exists()]
-    done = pieces[-1].stop - sum(piece.stop - piece.start for piece in waiting)
-    with datasets.utils.tqdm(desc=title, total=pieces[-1].stop, initial=done, unit=" rows") as bar:
+def _complete(job: Job, processes: int, title: str, is_quick: bool) -> None:
+    total, waiting = job.pieces[-1].stop, [piece for piece in job.pieces if not piece.file.exists()]
+    done, processes = total - sum(piece.stop - piece.start for piece in waiting), min(processes, len(waiting))
+    work = partial(_work, job._replace(pieces=list(waiting)))
+    with datasets.utils.tqdm(desc=title, total=total, initial=done, unit=" rows") as bar:
 
         def count() -> None:
             ready = [piece for piece in waiting if piece.file.exists()]
@@ -113,53 +120,29 @@ def _complete(pieces: Sequence[Piece], make: Make, schema: pa.Schema, workers: i
             for piece in ready:
                 waiting.remove(piece)
 
-        if min(workers, len(waiting)) > 1:
-            _in_workers(min(workers, len(waiting)), (list(waiting), make, schema), count)
-        # First whatever is free, and then what others hold, in case they die.
-        for wait in (False, True):
-            for piece in list(waiting):
-                if _see_to(piece, make, schema, wait):
-                    bar.update(piece.stop - piece.start)
-                    waiting.remove(piece)
+        if processes > 1 and not is_quick:
+            with workers(processes, work, cache_folder()) as running:
+                wait_for(running, count)
+        with workers(max(0, processes - 1) if is_quick else 0, work, cache_folder()):
+            # First whatever is free, and then what others hold, in case they die.
+            for wait in (False, True):
+                for piece in list(waiting):
+                    if _see_to(piece, job, wait):
+                        bar.update(piece.stop - piece.start)
+                        waiting.remove(piece)
 
 
-def _see_to(piece: Piece, make: Make, schema: pa.Schema, wait: bool) -> bool:
+def _see_to(piece: Piece, job: Job, wait: bool) -> bool:
     piece.folder.mkdir(exist_ok=True)
     with claimed(piece.folder / "lock", wait=wait) as is_mine:
         if is_mine and not piece.file.exists():
-            with draft_of(piece.file) as draft, pa.ipc.new_stream(str(draft), schema) as writer:
-                for table in make(piece.start, piece.stop):
+            with draft_of(piece.file) as draft, pa.ipc.new_stream(str(draft), job.schema) as writer:
+                for table in job.make(piece.start, piece.stop):
                     writer.write_table(table)
     return piece.file.exists()
 
 
-def _in_workers(count: int, job: tuple[Any, ...], count_progress: Callable[[], None]) -> None:
-    """Ends early if a worker fails. The caller then meets its error, or makes up for its death."""
-    import multiprocess
-    from multiprocess.connection import wait
-
-    with ExitStack() as cleanup:
-        running = [multiprocess.Process(target=_work, args=job, daemon=True) for _ in range(count)]
-        for worker in running:
-            worker.start()
-            cleanup.callback(worker.join)
-            cleanup.callback(worker.kill)
-        while running:
-            wait([worker.sentinel for worker in running], _POLL_SECONDS)
-            count_progress()
-            codes = [worker.exitcode for worker in running]
-            if any(codes):
-                logger.warning("A worker stopped early, so the main process goes on alone.")
-                return
-            running = [worker for worker, code in zip(running, codes, strict=True) if code is None]
-
-
-def _work(pieces: Sequence[Piece], make: Make, schema: pa.Schema) -> None:
-    import multiprocess
-
-    try:
-        for piece in pieces:
-            if multiprocess.parent_process().is_alive():
-                _see_to(piece, make, schema, wait=False)
-    except (Exception, KeyboardInterrupt):
-        sys.exit(1)
+def _work(job: Job) -> None:
+    for piece in job.pieces:
+        if not is_orphan():
+            _see_to(piece, job, wait=False)

@@ -62,6 +62,10 @@ class Signed(Augmenter):
         return [f"{text}|{os.getpid()}|{cpu_threads()}" for text in batch.texts]
 
 
+class QuickSigned(Signed):
+    is_quick = True
+
+
 class Fatal(Augmenter):
     """Kills the first process that meets the text "Order 300." and works in any other."""
 

@@ -14,7 +14,7 @@ from hf_augment import BackTranslation, Compose, ContextualWords, augment
 from hf_augment.models.placement import choose_dtype
 from tests import tiny_models
 from tests.catalogue import encoder_folder
-from tests.scaling.rows import Signed, reviews, sentences
+from tests.scaling.rows import QuickSigned, Signed, reviews, sentences
 
 
 @pytest.fixture(params=["fork", "spawn"])
@@ -37,6 +37,13 @@ def test_workers_use_models_that_the_parent_has_used_with_one_thread_each(start_
     texts, processes, threads = zip(*rows, strict=True)
     assert list(texts) == expected and len(expected) == 16
     assert len(set(processes) - {str(os.getpid())}) == 2 and set(threads) == {"1"}
+
+
+def test_the_caller_is_one_of_the_processes_for_quick_work(start_method, tmp_path):
+    grown = augment(sentences(16), QuickSigned(tmp_path), num_proc=2)
+    processes = {text.split("|")[1] for text in grown[16:]["text"]}
+    assert len(grown) == 32 and len(processes) == 2 and str(os.getpid()) in processes
+    assert not multiprocess.active_children()
 
 
 def test_workers_of_map_have_one_thread_each(start_method, tmp_path):
