@@ -9,7 +9,9 @@ from hypothesis import HealthCheck, settings
 # httpcore2 overflows if it is to wait for over 24 days, as some set-ups ask when they mean "for ever".
 huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT = min(huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT, 86_400)
 os.environ["HF_HUB_ETAG_TIMEOUT"] = str(huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT)
-# Threads that spin while they wait would starve the other process of `pytest -n 2`.
+# The processes of `pytest -n` share the cores, and threads that spin while they wait would starve the others.
+if sharers := os.environ.get("PYTEST_XDIST_WORKER_COUNT"):
+    os.environ.setdefault("OMP_NUM_THREADS", str(max(1, os.cpu_count() // int(sharers))))
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 # Else each worker of a data loader imports these again.
 multiprocessing.set_forkserver_preload(["datasets", "transformers.trainer"])

@@ -18,11 +18,15 @@ from tests.scaling.rows import QuickSigned, Signed, reviews, sentences
 
 
 @pytest.fixture(params=["fork", "spawn"])
-def start_method(request):
-    before = multiprocess.get_start_method(allow_none=True)
+def start_method(request, monkeypatch):
+    """With two threads, for this process and for any that does not limit its own."""
+    before, threads = multiprocess.get_start_method(allow_none=True), torch.get_num_threads()
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    torch.set_num_threads(2)
     multiprocess.set_start_method(request.param, force=True)
     yield request.param
     multiprocess.set_start_method(before, force=True)
+    torch.set_num_threads(threads)
 
 
 def test_workers_use_models_that_the_parent_has_used_with_one_thread_each(start_method, tmp_path):
