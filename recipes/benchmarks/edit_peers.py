@@ -32,9 +32,15 @@ def eda() -> dict[str, Peer]:
     def count(text: str) -> int:
         return max(1, int(SHARE * len(text.split())))
 
+    def inserted(text: str) -> str:
+        try:
+            return peer.random_insertion(text, count(text))
+        except ValueError:  # It fails on a text of stop words alone.
+            return text
+
     by_textaugment = [
         lambda text: peer.synonym_replacement(text, count(text)),
-        lambda text: peer.random_insertion(text, count(text)),
+        inserted,
         lambda text: peer.random_swap(text, count(text)),
         lambda text: peer.random_deletion(text, SHARE),
     ]
