@@ -56,7 +56,7 @@ def _compiled_multiply_add(first: Any, second: Any, addend: Any) -> Any:
 
 
 def copy(source: Bytes, start: int, end: int, target: Bytes, at: int) -> int:
-    """Copy ``source[start:end]`` to a position in ``target``, and return the position after it."""
+    """Copy ``source[start:end]`` into ``target``, both contiguous, and return the position after it."""
     target[at : at + end - start] = source[start:end]
     return at + end - start
 
@@ -68,7 +68,7 @@ def _compiled_copy(source: Bytes, start: int, end: int, target: Bytes, at: int) 
         memcpy_region(target.ctypes.data, at, source.ctypes.data, start, max(0, end - start), 1)
         return at + end - start
 
-    return copy_bytes if cast(Any, source).layout == cast(Any, target).layout == "C" else copy
+    return copy_bytes if cast(Any, source).layout == cast(Any, target).layout == "C" else None
 
 
 class Kernel:
