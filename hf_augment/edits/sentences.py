@@ -89,7 +89,10 @@ def _sentences(
     offsets: Ints,
     kinds: Bytes,
 ) -> tuple[Ints, Ints]:
-    """Columns for ``Words``, but for the hashes. A doubtful boundary is passed over, to be safe."""
+    """Columns for ``Words``, with the hashes left to the caller.
+
+    A boundary that is in doubt is passed over, which only moves two sentences as one.
+    """
     sentences = np.empty((5, len(flags)), np.int64)
     sentence_bounds = np.zeros(len(bounds), np.int64)
     count = 0

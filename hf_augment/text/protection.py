@@ -68,7 +68,7 @@ class Protection:
         return Protection(language, protect, defaults)
 
     def words(self, texts: Texts, *, skims: bool = False) -> Words:
-        """``skims`` passes over most words that are not next to punctuation, which takes half the time."""
+        """``skims`` passes over most words that are not next to punctuation, which is quicker."""
         words: Words | None = texts.scans.get((self, skims))
         if words is None:
             columns, bounds = scan(texts.data, texts.offsets, *character_tables(), self._listed, skims)
