@@ -20,10 +20,15 @@ _IN_POINTS = ("accuracy", "f1", "macro_f1", "macro-f1")
 
 
 def _macro_f1(references: Any, predictions: Any) -> float:
-    """A class that is neither in the references nor predicted does not count."""
-    return float(
-        np.nan_to_num(metrics.f1_score(references, predictions, average="macro", zero_division=np.nan))
-    )
+    """A class that is neither in the references nor predicted does not count.
+
+    A run is scored once for each jackknife group, and scikit-learn's checks would outlast a quick training.
+    """
+    if references.ndim == 1:
+        classes = np.union1d(references, predictions)
+        references, predictions = (each[:, None] == classes for each in (references, predictions))
+    hits, named = (references * predictions).sum(0), references.sum(0) + predictions.sum(0)
+    return float(np.mean(2 * hits[named > 0] / named[named > 0])) if named.any() else 0.0
 
 
 def _cosine(references: Any, predictions: Any) -> float:
