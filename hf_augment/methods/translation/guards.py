@@ -1,6 +1,7 @@
 """Tell a round trip that can stand in for its sentence from one that went wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import islice
 
 import numpy as np
 import regex
@@ -26,17 +27,20 @@ def wording(text: str) -> str:
 
 
 def acceptable(
-    sentence: Sentence, pivot_text: str, hypotheses: Sequence[str], protection: Protection
-) -> list[str]:
-    """The hypotheses that pass every guard, with the sentence's hidden spans put back."""
-    sound = (text for text in hypotheses if _is_sound(sentence.masked, pivot_text, text))
-    restored = [text for text in map(sentence.restore, sound) if text]
-    if not restored:
-        return []
+    pivot_texts: Mapping[Sentence, str], hypotheses: Mapping[str, Sequence[str]], protection: Protection
+) -> dict[Sentence, list[str]]:
+    """For each sentence, its pivot text's hypotheses that pass every guard, with hidden spans put back."""
+    restored = {}
+    for sentence, pivot_text in pivot_texts.items():
+        sound = (text for text in hypotheses[pivot_text] if _is_sound(sentence.masked, pivot_text, text))
+        restored[sentence] = [text for text in map(sentence.restore, sound) if text]
     # A word after a line end would count as the first of a sentence.
-    lines = [in_one_line(text)[0] for text in (sentence.original, *restored)]
-    expected, *found = _invariants(lines, protection)
-    return [text for text, invariants in zip(restored, found, strict=True) if invariants == expected]
+    lines = [in_one_line(text)[0] for sentence, own in restored.items() for text in (sentence.original, *own)]
+    invariants, accepted = iter(_invariants(lines, protection) if lines else ()), {}
+    for sentence, own in restored.items():
+        expected, *found = islice(invariants, 1 + len(own))
+        accepted[sentence] = [text for text, each in zip(own, found, strict=True) if each == expected]
+    return accepted
 
 
 def _invariants(texts: list[str], protection: Protection) -> list[tuple[list[str], int, list[str]]]:

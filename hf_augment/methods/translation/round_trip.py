@@ -43,9 +43,7 @@ def paraphrases(
         found = translate_once(translator, texts.values())
         best = {sentence: _best(sentence, found[text]) for sentence, text in texts.items()}
         texts = {sentence: text for sentence, text in best.items() if text}
-    found = translate_once(homeward, texts.values())
-    for sentence, text in texts.items():
-        accepted[sentence] = acceptable(sentence, text, found[text], protection)
+    accepted |= acceptable(texts, translate_once(homeward, texts.values()), protection)
     _count(tally_of(route, protection), accepted)
     return {sentence: _new_wordings(sentence.original, several) for sentence, several in accepted.items()}
 
