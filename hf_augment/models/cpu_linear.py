@@ -7,13 +7,19 @@ from typing import Any
 
 import torch
 
+# In multiplications. A gradient costs three calls of oneDNN, which a smaller product does not repay.
+_LEAST_WORK_TO_TRAIN = 2**23
+
 
 def linear(states: Any, weight: Any, bias: Any = None) -> Any:
     if not (
         states.is_cpu and states.dtype == weight.dtype == torch.float32 and states.numel() and _is_usable()
     ):
         return torch.nn.functional.linear(states, weight, bias)
-    return _Linear.apply(states, weight, bias) if torch.is_grad_enabled() else _product(states, weight, bias)
+    if not torch.is_grad_enabled():
+        return _product(states, weight, bias)
+    is_small = states.numel() * len(weight) < _LEAST_WORK_TO_TRAIN
+    return (torch.nn.functional.linear if is_small else _Linear.apply)(states, weight, bias)
 
 
 @functools.cache

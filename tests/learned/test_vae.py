@@ -76,10 +76,10 @@ def test_the_label_alone_steers_a_cvae():
 def test_a_fit_depends_on_the_seed_and_not_on_the_order_of_the_rows():
     state = torch.get_rng_state()
     with torch.no_grad():
-        again = VAESep(**QUICK).fit(topics().shuffle(seed=1))
-    assert again.weights_.digest == fitted(VAESep).weights_.digest
+        again = VAESep(**SMALL_VAE).fit(topics().shuffle(seed=1))
+    assert again.weights_.digest == VAESep(**SMALL_VAE).fit(topics()).weights_.digest
     assert torch.equal(state, torch.get_rng_state())
-    assert VAESep(**QUICK, seed=1).fit(topics()).weights_.digest != again.weights_.digest
+    assert VAESep(**SMALL_VAE, seed=1).fit(topics()).weights_.digest != again.weights_.digest
 
 
 def test_classes_are_matched_by_name_between_class_labels():
@@ -192,7 +192,8 @@ def test_one_step_is_what_the_gru_does():
     )
 
 
-def test_the_fast_product_has_the_gradients_of_the_plain_one():
+def test_the_fast_product_has_the_gradients_of_the_plain_one(monkeypatch):
+    monkeypatch.setattr("hf_augment.models.cpu_linear._LEAST_WORK_TO_TRAIN", 0)
     tensors = [torch.randn(shape, requires_grad=True) for shape in [(2, 5, 7), (3, 7), (3,)]]
     fast, plain = (
         torch.autograd.grad(product(*tensors).pow(2).sum(), tensors)
