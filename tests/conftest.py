@@ -1,3 +1,4 @@
+import gc
 import multiprocessing
 import os
 
@@ -25,6 +26,10 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Trainer collects garbage on each run, which is slow over all that is imported.
 
 
 @pytest.fixture(scope="session")

@@ -24,8 +24,9 @@ MEANINGS = [
 ]
 # fmt: on
 _SYMBOLS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.,!?'-:;()\"▁"
-_TINY = {"d_model": 256, "layers": 1, "heads": 4, "ffn": 32}
-FULL_SIZE = {"d_model": 512, "layers": 6, "heads": 8, "ffn": 2048}
+# Marian fills its table of positions in a Python loop, whenever it is built or loaded.
+_TINY = {"d_model": 256, "layers": 1, "heads": 4, "ffn": 32, "positions": 96}
+FULL_SIZE = {"d_model": 512, "layers": 6, "heads": 8, "ffn": 2048, "positions": 512}
 
 
 def made_up(word, language):
@@ -33,7 +34,7 @@ def made_up(word, language):
     return word if language == "en" else word[::-1] + language
 
 
-def tiny_marian(folder, source, target, target_token=None, weights="safetensors"):
+def tiny_marian(folder, source, target, target_token=None, weights="safetensors", **shape):
     """A Marian model between made-up languages, whose n-best hypotheses swap synonyms.
 
     With a `target_token`, it drops the first word of an input that does not start with one.
@@ -48,7 +49,7 @@ def tiny_marian(folder, source, target, target_token=None, weights="safetensors"
     tokenizer = marian_tokenizer(folder, _word_pieces(words), tokens)
     ids = tokenizer.get_vocab()
     alike = {ids[word]: meaning for word, (meaning, _) in words.items()}
-    model = copying_marian(len(ids), _TINY, alike, skip=bool(target_token))
+    model = copying_marian(len(ids), _TINY | shape, alike, skip=bool(target_token))
     model.final_logits_bias[0, [ids[word] for word in words if words[word][1] == source]] = -100
     model.save_pretrained(folder)
     if weights == "bin":
@@ -130,7 +131,8 @@ def copying_marian(vocab_size, shape, alike, skip=False, seed=0):
 def _shape_options(shape):
     names = {"layers": "layers", "heads": "attention_heads", "ffn": "ffn_dim"}
     sides = {f"{side}_{name}": shape[key] for side in ("encoder", "decoder") for key, name in names.items()}
-    return {"d_model": shape["d_model"], "max_position_embeddings": 512, "scale_embedding": True, **sides}
+    sizes = {"d_model": shape["d_model"], "max_position_embeddings": shape["positions"]}
+    return {**sizes, **sides, "scale_embedding": True}
 
 
 def _english_pieces():

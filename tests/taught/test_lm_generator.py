@@ -80,7 +80,8 @@ def test_a_tuned_model_writes_in_the_manner_of_each_class(tmp_path):
     assert LMGenerator.from_pretrained(tmp_path).weights_.digest == generator.weights_.digest
 
 
-def test_a_sequence_to_sequence_model_can_be_tuned():
+def test_a_sequence_to_sequence_model_can_be_tuned(monkeypatch):
+    monkeypatch.setattr("hf_augment.methods.lm_generator.augmenter._FEWEST_UPDATES", 1)
     generator = LMGenerator(T5, "tuned", check_class=False).fit(data := labelled(8))
     assert any(array.any() for name, array in generator.weights_.arrays.items() if "lora_B" in name)
     assert generator(data[:3])["text"] != data[:3]["text"]

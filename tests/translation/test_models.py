@@ -188,8 +188,9 @@ def test_target_tokens_are_found_checked_and_never_read_from_the_text(to_russian
 
 
 @backends
-def test_what_a_model_cannot_read_whole_is_not_translated(marians, backend):
-    translator = Seq2SeqTranslator(Checkpoint(marians["en", "de"]), "en", "de", Decoding(1, backend=backend))
+def test_what_a_model_cannot_read_whole_is_not_translated(backend, tmp_path):
+    checkpoint = Checkpoint(tiny_models.tiny_marian(tmp_path, "en", "de", positions=512))
+    translator = Seq2SeqTranslator(checkpoint, "en", "de", Decoding(1, backend=backend))
     found = translator.translate(["The small 寿司 shop.", "the " * 600, "the " * 300 + "bread"])
     assert found == [[], [], ["ehtde " * 300 + "daerbde"]]
 
