@@ -2,23 +2,67 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, NamedTuple
 
 import torch
 from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
-from hf_augment.models.cpu_linear import linear
+from hf_augment.models.cpu_linear import ROWS_ROUNDED, linear
+
+# In these, a layer's input is laid out as the mask is, and no token reads the padding.
+_IGNORE_PADDING = {"bert", "camembert", "distilbert", "electra", "gpt2", "mpnet", "roberta", "xlm-roberta"}
+# With less padding than this, moving the tokens costs more than it saves.
+_LEAST_PADDING = 0.1
+
+
+class _Tokens(NamedTuple):
+    shape: tuple[int, ...]
+    places: Any  # of the tokens, in the flattened batch
+    ranks: Any  # for each place, the number of the last token up to it
+
+
+_tokens: ContextVar[_Tokens | None] = ContextVar("tokens", default=None)
+
+
+def can_skip_padding(model: Any) -> bool:
+    return model.device.type == "cpu" and model.config.model_type in _IGNORE_PADDING
+
+
+@contextmanager
+def padding_skipped(model: Any, mask: Any) -> Iterator[None]:
+    """The fast layers multiply only the tokens of this mask, so that unequal texts can share a batch."""
+    tokens = None
+    if can_skip_padding(model) and 1 - mask.float().mean() >= _LEAST_PADDING:
+        places = mask.flatten().nonzero()[:, 0]
+        places = torch.nn.functional.pad(places, (0, -len(places) % ROWS_ROUNDED))
+        tokens = _Tokens(mask.shape, places, mask.flatten().cumsum(0) - 1)
+    before = _tokens.set(tokens)
+    try:
+        yield
+    finally:
+        _tokens.reset(before)
+
+
+def _unpadded_linear(states: Any, weight: Any, bias: Any) -> Any:
+    tokens = _tokens.get()
+    if tokens is None or states.shape[:-1] != tokens.shape:
+        return linear(states, weight, bias)
+    products = linear(states.flatten(0, 1).index_select(0, tokens.places), weight, bias)
+    return products.index_select(0, tokens.ranks).unflatten(0, tokens.shape)
 
 
 class _Linear(torch.nn.Linear):
     def forward(self, states: Any) -> Any:
-        return linear(states, self.weight, self.bias)
+        return _unpadded_linear(states, self.weight, self.bias)
 
 
 class _TransposedLinear(Conv1D):
     def forward(self, states: Any) -> Any:
-        return linear(states, self.weight.T, self.bias)
+        return _unpadded_linear(states, self.weight.T, self.bias)
 
 
 class _FusedGELU(NewGELUActivation):

@@ -7,6 +7,8 @@ from typing import Any
 
 import torch
 
+# oneDNN compiles a kernel for each new shape, so callers keep their rows to multiples of this.
+ROWS_ROUNDED = 16
 # In multiplications. A gradient costs three calls of oneDNN, which a smaller product does not repay.
 _LEAST_WORK_TO_TRAIN = 2**23
 

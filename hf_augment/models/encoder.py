@@ -25,8 +25,10 @@ DEFAULT_ENCODER = "google-bert/bert-base-uncased"
 
 
 # A CPU gains nothing from larger batches, and small ones need the least padding.
-_BATCH_TOKENS_ON_CPU = 512
+_BATCH_TOKENS_ON_CPU = 768
 _BATCH_TOKENS_ON_ACCELERATOR = 16_384
+# A batch's longest window is at most this many times its shortest, which bounds the padding.
+_SPREAD, _SPREAD_IF_SKIPPED = 1.25, 3
 # An attention map grows with the square of this.
 _LONGEST_WINDOW = 512
 _SIGNATURE = 256
@@ -128,6 +130,8 @@ class Encoder:
         """What ``read(model, inputs)`` gives for each window. It may hook the model until it returns."""
         import torch
 
+        from hf_augment.models.cpu_layers import can_skip_padding, padding_skipped
+
         if not windows:
             return []
         padding = self.splitter.padding
@@ -137,13 +141,14 @@ class Encoder:
 
             def read_batch(batch: list[_Window]) -> Sequence[Result]:
                 inputs = _padded(batch, padding, device)._replace(numbers=[window.number for window in batch])
-                with lock:
+                with lock, padding_skipped(model, inputs.attention_mask):
                     return read(model, inputs)
 
             tokens = _BATCH_TOKENS_ON_CPU if device.type == "cpu" else _BATCH_TOKENS_ON_ACCELERATOR
             numbered = sorted((_Window(ids, number) for number, ids in enumerate(windows)), key=len)
             results: dict[int, Result] = {}
-            for _, group in groupby(numbered, _length_class):
+            spread = _SPREAD_IF_SKIPPED if can_skip_padding(model) else _SPREAD
+            for _, group in groupby(numbered, lambda window: int(math.log(len(window), spread))):
                 alike = list(group)
                 answers = run_in_batches(read_batch, alike, max(1, tokens // len(alike[-1])))
                 results.update(zip((window.number for window in alike), answers, strict=True))
@@ -253,11 +258,6 @@ def _padded(windows: Sequence[list[int]], padding: int, device: Any) -> Inputs:
     ids = torch.tensor([[*window, *[padding] * (width - len(window))] for window in windows])
     mask = torch.arange(width) < torch.tensor([len(window) for window in windows])[:, None]
     return Inputs(list(range(len(windows))), ids.to(device), mask.long().to(device))
-
-
-def _length_class(window: _Window) -> int:
-    """Windows of one class differ in length by a quarter at most, which bounds the padding."""
-    return int(math.log(len(window), 1.25))
 
 
 def _check_kind(label: str, config: Any, classes: Sequence[str] | None, head: Head) -> None:

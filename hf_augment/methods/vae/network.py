@@ -9,13 +9,11 @@ import numpy as np
 import torch
 from torch import nn
 
-from hf_augment.models.cpu_linear import linear
+from hf_augment.models.cpu_linear import ROWS_ROUNDED, linear
 from hf_augment.text.kernel import Ints, kernel
 
 # It begins a decoder's input and ends its output. Only an input is ever unknown.
 EDGE, UNKNOWN = 0, 1
-# The fast product compiles a kernel for each new shape, so shapes are kept few.
-_ROWS_ROUNDED = 16
 
 
 class Shape(NamedTuple):
@@ -131,9 +129,9 @@ class _Decoder(nn.Module):
         return torch.gru_cell(inputs, state, *self.gru.all_weights[0])
 
     def logits(self, states: Any) -> Any:
-        if len(states) < _ROWS_ROUNDED:
+        if len(states) < ROWS_ROUNDED:
             return self.output(states)
-        padded = nn.functional.pad(states, (0, 0, 0, -len(states) % _ROWS_ROUNDED))
+        padded = nn.functional.pad(states, (0, 0, 0, -len(states) % ROWS_ROUNDED))
         return linear(padded, self.output.weight, self.output.bias)[: len(states)]
 
 
