@@ -32,6 +32,10 @@ def pytest_collection_finish():
     gc.freeze()  # Trainer collects garbage on each run, which is slow over all that is imported.
 
 
+def pytest_sessionfinish():
+    gc.unfreeze()  # Else triton reports its frozen objects as leaks.
+
+
 @pytest.fixture(scope="session")
 def assets(tmp_path_factory):
     return tmp_path_factory.mktemp("assets")
