@@ -14,8 +14,6 @@ from hf_augment.text.kernel import Ints, Mask
 from hf_augment.workflows.pieces import cache_folder
 
 ROWS_IN_MEMORY = 1 << 19
-# Rows that are not copied are counted in a spare place at the end.
-_NOT_A_SOURCE = -1
 
 
 def scratch(size: int, dtype: Any = np.int64) -> Any:
@@ -79,10 +77,18 @@ class Census:
         return bool(are_among(self.ordered, hashes[hashes != 0]).any())
 
     def twins_before(self) -> Iterator[Ints]:
-        """For each row, how many earlier sources have its text."""
-        seen = scratch(self.size + 1)
+        """For each source, how many earlier ones have its text."""
+        # Few texts repeat, and a search among all is slow, while the workers wait.
+        repeated = gathered(sum(map(len, self._repeats())), self._repeats())
+        seen = scratch(len(repeated))
         for part in stretches(self.size):
-            is_source = self.present[part] > 0
-            at = np.where(is_source, self.ordered.searchsorted(self.hashes[part]), _NOT_A_SOURCE)
-            yield seen[at] + occurrences(at)
+            hashes = self.hashes[part]
+            rows = np.flatnonzero(are_among(repeated, hashes) & (self.present[part] > 0))
+            at, twins = repeated.searchsorted(hashes[rows]), np.zeros(len(hashes), np.int64)
+            twins[rows] = seen[at] + occurrences(at)
             np.add.at(seen, at, 1)
+            yield twins
+
+    def _repeats(self) -> Iterator[Ints]:
+        earlier, later = self.ordered[:-1], self.ordered[1:]
+        return (later[part][later[part] == earlier[part]] for part in stretches(len(later)))

@@ -27,13 +27,14 @@ from typing import Any
 
 import datasets
 import multiprocess
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
 from hf_augment import EDA, augment
 
-WORKERS_ROWS = 4_000_000
+WORKERS_ROWS, WORKERS_ROUNDS = 4_000_000, 3
 TIMED_CALL = """
 import sys, time, datasets, hf_augment
 data, augmenter, augment = datasets.Dataset.from_file(sys.argv[1]), hf_augment.EDA(), hf_augment.augment
@@ -126,15 +127,38 @@ def copies(rows: Rows) -> None:
         print(f"| {count:,} | {one:,.0f} | {eight:,.0f} | {eight / one:.1f}x |", flush=True)
 
 
+def on_two(method: str, call: Callable[..., Any], data: datasets.Dataset) -> None:
+    multiprocess.set_start_method(method, force=True)
+    call(data, num_proc=2)
+
+
+def in_halves(call: Callable[..., Any], data: datasets.Dataset) -> None:
+    """Two processes that share nothing, which shows what the machine's second core is worth."""
+    fork = multiprocess.get_context("fork")
+    running = [fork.Process(target=call, args=(data.shard(2, half, contiguous=True),)) for half in (0, 1)]
+    for process in running:
+        process.start()
+    for process in running:
+        process.join()
+        if process.exitcode:
+            raise RuntimeError("A half failed.")
+
+
 def processes(rows: Rows) -> None:
     data = rows.dataset(WORKERS_ROWS)
-    for name, call in (("augment", partial(augment, data)), ("map", partial(data.map, batched=True))):
-        alone = rows.seconds(partial(call, EDA()))
-        cells = [f"{alone:.1f} s"]
-        for method in ("fork", "spawn"):
-            multiprocess.set_start_method(method, force=True)
-            both = rows.seconds(partial(call, EDA(), num_proc=2))
-            cells.append(f"{both:.1f} s, {alone / both:.2f}x")
+    calls = {
+        "augment": partial(augment, augmenters=EDA()),
+        "map": partial(datasets.Dataset.map, function=EDA(), batched=True),
+    }
+    for name, call in calls.items():
+        ways = [
+            partial(call, data),
+            partial(in_halves, call, data),
+            *(partial(on_two, method, call, data) for method in ("fork", "spawn")),
+        ]
+        # The ways take turns, since the machine's speed drifts.
+        alone, *others = np.median([list(map(rows.seconds, ways)) for _ in range(WORKERS_ROUNDS)], axis=0)
+        cells = [f"{alone:.1f} s", *(f"{both:.1f} s, {alone / both:.2f}x" for both in others)]
         print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
 
 
