@@ -53,14 +53,19 @@ def uniform(keys: Ints, counter: int) -> Floats:
     return chances
 
 
-@kernel
 def bits(keys: Ints, count: int) -> Ints:
     """``count`` times 64 random bits for each key."""
     drawn = np.empty((len(keys), count), np.int64)
-    for row in range(len(keys)):
-        for counter in range(count):
-            drawn[row, counter] = draw(keys[row], counter)
+    _fill(drawn.ravel(), keys, count)
     return drawn
+
+
+@kernel
+def _fill(drawn: Ints, keys: Ints, count: int) -> None:
+    for row in range(len(keys)):
+        own = drawn[row * count :]
+        for counter in range(count):
+            own[counter] = draw(keys[row], counter)
 
 
 def uniforms(keys: Ints, count: int) -> Floats:

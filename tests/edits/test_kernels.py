@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_augment.core.keys import draw
+from hf_augment.core.keys import _fill, bits, draw
 from hf_augment.text.flags import ALL_CAPITALS, OPENS_PHRASE, TITLE
 from hf_augment.text.hashing import EMPTY_HASH, extend, follow, hash_words, mix
+from hf_augment.text.kernel import Kernel
 from hf_augment.text.protection import Protection
 from hf_augment.text.texts import Texts
 from hf_augment.text.words import match_case
@@ -63,3 +64,10 @@ def test_capitals_are_matched_in_any_script():
     flags = np.array([TITLE, ALL_CAPITALS, 0, TITLE, ALL_CAPITALS, TITLE, TITLE])
     cased = match_case(Texts.of(["big cat", "big cat", "big", "élan", "straße", "", "3d"]), flags)
     assert list(cased) == ["Big cat", "BIG CAT", "big", "Élan", "STRASSE", "", "3d"]
+
+
+def test_many_draws_for_one_key_are_not_taken_for_a_small_job(monkeypatch):
+    monkeypatch.setattr(Kernel, "interpreter_budget", 60_000)
+    monkeypatch.setattr(_fill, "_compiled", None)
+    monkeypatch.setattr(Kernel, "interpret", lambda *_: pytest.fail("A million draws were interpreted."))
+    assert bits(np.array([5]), 10**6).shape == (1, 10**6)

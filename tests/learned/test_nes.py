@@ -16,6 +16,7 @@ from hf_augment.edits import TfidfInsertion
 from hf_augment.learners import Embeddings, Tfidf
 from hf_augment.methods.nes.explorer import explore
 from hf_augment.models.embedder import Embedder
+from hf_augment.text.kernel import Kernel
 from tests.catalogue import encoder_folder
 from tests.encoders import tiny
 from tests.labelled import bag_of_words, reviews
@@ -176,3 +177,13 @@ def test_a_sentence_encoders_dense_layer_is_applied(tmp_path):
     save_file({"linear.weight": torch.eye(32).flip(0)}, layer / "model.safetensors")
     plain, dense = (Embedder(folder).embed(["the shop"]) for folder in folders)
     assert np.allclose(plain[:, ::-1], dense, atol=1e-6)
+
+
+def test_the_explorer_moves_points_alike_compiled_and_interpreted(monkeypatch):
+    def moved():
+        return explore(np.ones((9, 7), np.float32), np.arange(9), np.linspace(0, 1, 7, dtype=np.float32), 0.5)
+
+    monkeypatch.setattr(Kernel, "interpreter_budget", 0)
+    compiled = moved()
+    monkeypatch.setattr(Kernel, "__call__", Kernel.interpret)
+    assert np.array_equal(moved(), compiled)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import functools
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hf_augment.core.keys import bits
 from hf_augment.models.embedder import Vectors
-from hf_augment.text.kernel import Ints
+from hf_augment.text.kernel import Ints, kernel
 
 # So many numbers stay in the CPU's cache from one operation to the next.
 _BLOCK = 2**16
@@ -26,11 +27,18 @@ def explore(points: Vectors, keys: Ints, reach: Vectors, share: float) -> Vector
     rows = max(1, _BLOCK // width)
     for start in range(0, len(points), rows):
         # One 64-bit draw serves four dimensions.
-        levels = bits(keys[start : start + rows], -(-width // 4)).view(np.uint16)[:, :width]
-        noise = steps.take(levels)
-        noise *= reach
-        points[start : start + rows] += noise
+        levels = bits(keys[start : start + rows], -(-width // 4)).view(np.uint16)
+        _move(levels.ravel(), points[start : start + rows], steps, reach)
     return points
+
+
+@kernel
+def _move(levels: NDArray[np.uint16], points: Vectors, steps: Vectors, reach: Vectors) -> None:
+    drawn = len(levels) // len(points)
+    for row in range(len(points)):
+        point, own = points[row], levels[row * drawn :]
+        for at in range(len(point)):
+            point[at] += steps[own[at]] * reach[at]
 
 
 @functools.lru_cache(maxsize=8)
