@@ -6,7 +6,7 @@ from hf_augment.workflows.compare.metrics import _macro_f1
 
 
 @pytest.mark.parametrize("rows", [1, 3, 40])
-@pytest.mark.parametrize(("classes", "columns"), [(6, ()), (2, (2,)), (2, (5,))])
+@pytest.mark.parametrize(("classes", "columns"), [(6, ()), (2, (1,)), (2, (2,)), (2, (5,))])
 def test_macro_f1_is_scikit_learns(rows, classes, columns):
     for seed in range(8):
         references, predictions = np.random.default_rng(seed).integers(classes, size=(2, rows, *columns))

@@ -24,9 +24,9 @@ def _macro_f1(references: Any, predictions: Any) -> float:
 
     A run is scored once for each jackknife group, and scikit-learn's checks would outlast a quick training.
     """
-    if references.ndim == 1:
+    if references.size == len(references):  # A lone label, present or not, makes two classes.
         classes = np.union1d(references, predictions)
-        references, predictions = (each[:, None] == classes for each in (references, predictions))
+        references, predictions = (each.reshape(-1, 1) == classes for each in (references, predictions))
     hits, named = (references * predictions).sum(0), references.sum(0) + predictions.sum(0)
     return float(np.mean(2 * hits[named > 0] / named[named > 0])) if named.any() else 0.0
 
