@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hf_augment.models.batching import run_in_batches
-from hf_augment.models.encoder import CLASSIFIER, Encoder, check_model
+from hf_augment.models.encoder import CLASSIFIER, Encoder, check_model, classifies_padded
 from hf_augment.models.identity import ModelSource
 from hf_augment.models.memo import remembered
 from hf_augment.text.kernel import Floats
@@ -52,14 +52,15 @@ def logits(model: Any, tokenizer: Any, rows: Any, max_length: int) -> Any:
     """A float32 tensor on the CPU, from a sequence classifier that is in evaluation mode."""
     import torch
 
-    encoded = tokenised(tokenizer, rows, max_length)
+    encoded, may_pad = tokenised(tokenizer, rows, max_length), classifies_padded(model, tokenizer)
 
     def run(batch: list[Any]) -> Any:
         numbers = [number for number, *_ in batch]
         inputs = {name: [values[number] for number in numbers] for name, values in encoded.items()}
+        padded = tokenizer.pad(inputs, padding=may_pad, return_tensors="pt")
         with torch.no_grad():
-            return model(**tokenizer.pad(inputs, return_tensors="pt").to(model.device)).logits.float().cpu()
+            return model(**padded.to(model.device)).logits.float().cpu()
 
     # As long as its row, by which the batches are formed.
     numbered = [[number, *ids] for number, ids in enumerate(encoded["input_ids"])]
-    return torch.stack(run_in_batches(run, numbered, _BATCH_ROWS))
+    return torch.stack(run_in_batches(run, numbered, _BATCH_ROWS if may_pad else 1))

@@ -29,7 +29,9 @@ _tokens: ContextVar[_Tokens | None] = ContextVar("tokens", default=None)
 
 
 def can_skip_padding(model: Any) -> bool:
-    return model.device.type == "cpu" and model.config.model_type in _IGNORE_PADDING
+    # PEFT's virtual tokens pass through layers too, and may happen to have the mask's shape.
+    is_plain = model.config.model_type in _IGNORE_PADDING and not hasattr(model, "prompt_encoder")
+    return is_plain and model.device.type == "cpu"
 
 
 @contextmanager

@@ -74,6 +74,13 @@ def check_model(model: ModelSource, head: Head) -> ModelSource:
     return model
 
 
+def classifies_padded(model: Any, tokenizer: Any) -> bool:
+    """A decoder's head finds a text's end by its own padding token, and padding on the left moves a text."""
+    padding = tokenizer.pad_token_id
+    finds_end = padding == model.config.pad_token_id or _is_like_bert(model.config)
+    return padding is not None and finds_end and tokenizer.padding_side == "right"
+
+
 class Encoder:
     """A model and its tokenizer. It holds nothing that a fork can break. ``tuning`` is from ``fine_tune``."""
 
@@ -145,6 +152,8 @@ class Encoder:
                     return read(model, inputs)
 
             tokens = _BATCH_TOKENS_ON_CPU if device.type == "cpu" else _BATCH_TOKENS_ON_ACCELERATOR
+            if self._head == CLASSIFIER and not classifies_padded(model, self.checkpoint.tokenizer):
+                tokens = 1
             numbered = sorted((_Window(ids, number) for number, ids in enumerate(windows)), key=len)
             results: dict[int, Result] = {}
             spread = _SPREAD_IF_SKIPPED if can_skip_padding(model) else _SPREAD
@@ -265,3 +274,11 @@ def _check_kind(label: str, config: Any, classes: Sequence[str] | None, head: He
         raise ValueError(f"{label} has a decoder. Give an encoder such as BERT or RoBERTa as model=.")
     if classes and not any(name.endswith(head.class_endings) for name in classes):
         raise ValueError(f"model= must be {head.description} here, and {label} is not.")
+    if head == CAUSAL_LM and getattr(config, "is_decoder", None) is False and _is_like_bert(config):
+        raise ValueError(f"{label} has is_decoder=False, so it sees the tokens that it should predict.")
+
+
+def _is_like_bert(config: Any) -> bool:
+    from transformers import MODEL_FOR_MASKED_LM_MAPPING
+
+    return type(config) in MODEL_FOR_MASKED_LM_MAPPING

@@ -1,12 +1,18 @@
+import numpy as np
+import peft
 import pytest
 import torch
 import transformers
 
 from hf_augment.models import cpu_layers
+from hf_augment.models.classifier import logits
 from hf_augment.models.encoder import NO_HEAD, Encoder
+from hf_augment.models.scorer import EncoderScorer
+from hf_augment.quality import Fluency
 from tests.encoders import tiny
 
 WINDOWS = [list(range(5, 5 + length)) for length in (9, 23, 12, 26, 10)]
+TEXTS = ["the shop sells good bread every morning", " ".join(["the small bakery"] * 6)]
 
 
 def encoder_of(model_type):
@@ -46,3 +52,45 @@ def test_skipped_padding_changes_no_state_and_no_gradient(model_type, monkeypatc
 def test_other_architectures_share_a_batch_only_with_windows_of_like_length():
     widths = encoder_of("albert")[1].run(lambda _, inputs: [len(row) for row in inputs.ids], WINDOWS)
     assert all(width <= 1.25 * len(window) for window, width in zip(WINDOWS, widths, strict=True))
+
+
+def assert_gradients_ignore_the_batch(pair):
+    scorer = EncoderScorer(pair, "gradient")
+    assert np.allclose(scorer._compute(TEXTS)[0].scores, scorer._compute(TEXTS[:1])[0].scores, rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("of_model", "of_tokenizer", "side"),
+    [
+        (1, "<pad>", "right"),
+        (2, "<pad>", "right"),
+        (2, None, "right"),
+        (None, None, "right"),
+        (1, "<pad>", "left"),
+    ],
+)
+def test_a_decoder_classifies_a_text_as_it_does_alone_however_its_padding_is_set(
+    of_model, of_tokenizer, side
+):
+    model, tokenizer = pair = tiny.gpt2("AutoModelForSequenceClassification")
+    model.config.pad_token_id, tokenizer.pad_token, tokenizer.padding_side = of_model, of_tokenizer, side
+    assert_gradients_ignore_the_batch(pair)
+    alone = model(**tokenizer(TEXTS[0], return_tensors="pt")).logits[0]
+    together = logits(model, tokenizer, [(text,) for text in TEXTS], 48)
+    torch.testing.assert_close(together[0], alone, atol=1e-4, rtol=1e-4)
+
+
+def test_virtual_tokens_are_not_taken_for_padding():
+    model, tokenizer = tiny.bert("AutoModelForSequenceClassification")
+    prefix = peft.PrefixTuningConfig(
+        task_type="SEQ_CLS",
+        num_virtual_tokens=len(tokenizer(TEXTS[1]).input_ids),
+        prefix_projection=True,
+        encoder_hidden_size=32,
+    )
+    assert_gradients_ignore_the_batch((peft.get_peft_model(model, prefix).eval(), tokenizer))
+
+
+def test_a_language_model_that_looks_ahead_is_refused():
+    with pytest.raises(ValueError, match="is_decoder=False"):
+        Fluency(tiny.roberta("AutoModelForCausalLM"))

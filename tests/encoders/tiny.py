@@ -62,10 +62,10 @@ def roberta(auto_class="AutoModelForMaskedLM", *, seed=0):
     return _model(auto_class, "roberta", tokenizer, seed, options), tokenizer
 
 
-def gpt2():
+def gpt2(auto_class="AutoModelForCausalLM"):
     """It reads with RoBERTa's tokenizer, which is byte-level too."""
     tokenizer = roberta()[1]
-    return _model("AutoModelForCausalLM", "gpt2", tokenizer, 0, {"n_positions": POSITIONS}), tokenizer
+    return _model(auto_class, "gpt2", tokenizer, 0, {"n_positions": POSITIONS}), tokenizer
 
 
 def saved(pair, folder):

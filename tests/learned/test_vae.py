@@ -192,11 +192,14 @@ def test_one_step_is_what_the_gru_does():
     )
 
 
-def test_the_fast_product_has_the_gradients_of_the_plain_one(monkeypatch):
+@pytest.mark.parametrize("trained", [3, 1], ids=["all", "frozen weights"])
+def test_the_fast_product_has_the_gradients_of_the_plain_one(trained, monkeypatch):
     monkeypatch.setattr("hf_augment.models.cpu_linear._LEAST_WORK_TO_TRAIN", 0)
-    tensors = [torch.randn(shape, requires_grad=True) for shape in [(2, 5, 7), (3, 7), (3,)]]
+    tensors = [
+        torch.randn(shape, requires_grad=at < trained) for at, shape in enumerate([(2, 5, 7), (3, 7), (3,)])
+    ]
     fast, plain = (
-        torch.autograd.grad(product(*tensors).pow(2).sum(), tensors)
+        torch.autograd.grad(product(*tensors).pow(2).sum(), tensors[:trained])
         for product in (linear, torch.nn.functional.linear)
     )
     assert all(torch.allclose(*pair, atol=1e-3) for pair in zip(fast, plain, strict=True))
