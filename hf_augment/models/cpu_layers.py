@@ -15,7 +15,7 @@ from hf_augment.models.cpu_linear import ROWS_ROUNDED, linear
 
 # In these, a layer's input is laid out as the mask is, and no token reads the padding.
 _IGNORE_PADDING = {"bert", "camembert", "distilbert", "electra", "gpt2", "mpnet", "roberta", "xlm-roberta"}
-# With less padding than this, moving the tokens costs more than it saves.
+# Less padding than this is left in, since moving the tokens has a cost too.
 _LEAST_PADDING = 0.1
 
 

@@ -76,8 +76,8 @@ def check_model(model: ModelSource, head: Head) -> ModelSource:
 
 def classifies_padded(model: Any, tokenizer: Any) -> bool:
     """A decoder's head finds a text's end by its own padding token, and padding on the left moves a text."""
-    padding = tokenizer.pad_token_id
-    finds_end = padding == model.config.pad_token_id or _is_like_bert(model.config)
+    padding, own = tokenizer.pad_token_id, getattr(model.config.get_text_config(), "pad_token_id", None)
+    finds_end = padding == own or _is_like_bert(model.config)
     return padding is not None and finds_end and tokenizer.padding_side == "right"
 
 

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import peft
 import pytest
@@ -6,7 +8,7 @@ import transformers
 
 from hf_augment.models import cpu_layers
 from hf_augment.models.classifier import logits
-from hf_augment.models.encoder import NO_HEAD, Encoder
+from hf_augment.models.encoder import NO_HEAD, Encoder, classifies_padded
 from hf_augment.models.scorer import EncoderScorer
 from hf_augment.quality import Fluency
 from tests.encoders import tiny
@@ -78,6 +80,11 @@ def test_a_decoder_classifies_a_text_as_it_does_alone_however_its_padding_is_set
     alone = model(**tokenizer(TEXTS[0], return_tensors="pt")).logits[0]
     together = logits(model, tokenizer, [(text,) for text in TEXTS], 48)
     torch.testing.assert_close(together[0], alone, atol=1e-4, rtol=1e-4)
+
+
+def test_a_model_of_text_and_images_keeps_its_padding_token_in_its_text_part():
+    config = transformers.AutoConfig.for_model("gemma3", text_config={"pad_token_id": 1})
+    assert classifies_padded(SimpleNamespace(config=config), tiny.gpt2()[1])
 
 
 def test_virtual_tokens_are_not_taken_for_padding():
