@@ -29,11 +29,9 @@ def pair_for(edit, build=tiny.bert, **options):
     )
 
 
-@pytest.mark.parametrize("edit", [GRADIENT, WORDS], ids=["gradient", "words"])
-def test_contract_with_roberta(edit, tmp_path):
-    # The catalogue's contract tests send ContextualWords to a new process.
-    folder = tiny.saved(pair_for(edit, tiny.roberta), tmp_path)
-    check_augmenter(edit(folder), across_processes=edit is GRADIENT)
+@pytest.mark.parametrize(("edit", "build"), [(GRADIENT, tiny.roberta), (WORDS, tiny.roberta)])
+def test_contract(edit, build, tmp_path):
+    check_augmenter(edit(tiny.saved(pair_for(edit, build), tmp_path)))
 
 
 @each_edit
