@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hf_augment.models.batching import run_in_batches
-from hf_augment.models.encoder import CLASSIFIER, Encoder, check_model, classifies_padded
+from hf_augment.models.encoder import CLASSIFIER, Encoder, check_model, classifies_batches, classifies_padded
 from hf_augment.models.identity import ModelSource
 from hf_augment.models.memo import remembered
 from hf_augment.text.kernel import Floats
@@ -63,4 +63,5 @@ def logits(model: Any, tokenizer: Any, rows: Any, max_length: int) -> Any:
 
     # As long as its row, by which the batches are formed.
     numbered = [[number, *ids] for number, ids in enumerate(encoded["input_ids"])]
-    return torch.stack(run_in_batches(run, numbered, _BATCH_ROWS if may_pad else 1))
+    size = _BATCH_ROWS if classifies_batches(model) else 1
+    return torch.stack(run_in_batches(run, numbered, size, may_pad=may_pad))

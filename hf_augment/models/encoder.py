@@ -32,6 +32,8 @@ _SPREAD, _SPREAD_IF_SKIPPED = 1.25, 3
 # An attention map grows with the square of this.
 _LONGEST_WINDOW = 512
 _SIGNATURE = 256
+# Whatever the mask says, padding reaches their tokens, through a convolution, a pooling or a hash.
+_READ_PADDING = {"canine", "convbert", "fnet", "funnel", "mobilebert", "nystromformer", "reformer", "yoso"}
 
 
 class Head(NamedTuple):
@@ -76,9 +78,14 @@ def check_model(model: ModelSource, head: Head) -> ModelSource:
 
 def classifies_padded(model: Any, tokenizer: Any) -> bool:
     """A decoder's head finds a text's end by its own padding token, and padding on the left moves a text."""
-    padding, own = tokenizer.pad_token_id, getattr(model.config.get_text_config(), "pad_token_id", None)
-    finds_end = padding == own or _is_like_bert(model.config)
-    return padding is not None and finds_end and tokenizer.padding_side == "right"
+    padding = tokenizer.pad_token_id
+    finds_end = padding == _own_padding(model) or _is_like_bert(model.config)
+    return _may_pad(model) and padding is not None and finds_end and tokenizer.padding_side == "right"
+
+
+def classifies_batches(model: Any) -> bool:
+    """A decoder's head with no padding token refuses several texts, even of one length."""
+    return _own_padding(model) is not None or _is_like_bert(model.config)
 
 
 class Encoder:
@@ -152,14 +159,16 @@ class Encoder:
                     return read(model, inputs)
 
             tokens = _BATCH_TOKENS_ON_CPU if device.type == "cpu" else _BATCH_TOKENS_ON_ACCELERATOR
-            if self._head == CLASSIFIER and not classifies_padded(model, self.checkpoint.tokenizer):
-                tokens = 1
+            may_pad = _may_pad(model)
+            if self._head == CLASSIFIER:
+                may_pad = classifies_padded(model, self.checkpoint.tokenizer)
+                tokens = tokens if classifies_batches(model) else 1
             numbered = sorted((_Window(ids, number) for number, ids in enumerate(windows)), key=len)
             results: dict[int, Result] = {}
             spread = _SPREAD_IF_SKIPPED if can_skip_padding(model) else _SPREAD
             for _, group in groupby(numbered, lambda window: int(math.log(len(window), spread))):
                 alike = list(group)
-                answers = run_in_batches(read_batch, alike, max(1, tokens // len(alike[-1])))
+                answers = run_in_batches(read_batch, alike, max(1, tokens // len(alike[-1])), may_pad=may_pad)
                 results.update(zip((window.number for window in alike), answers, strict=True))
         return [results[number] for number in range(len(windows))]
 
@@ -276,6 +285,14 @@ def _check_kind(label: str, config: Any, classes: Sequence[str] | None, head: He
         raise ValueError(f"model= must be {head.description} here, and {label} is not.")
     if head == CAUSAL_LM and getattr(config, "is_decoder", None) is False and _is_like_bert(config):
         raise ValueError(f"{label} has is_decoder=False, so it sees the tokens that it should predict.")
+
+
+def _may_pad(model: Any) -> bool:
+    return model.config.model_type not in _READ_PADDING
+
+
+def _own_padding(model: Any) -> int | None:
+    return getattr(model.config.get_text_config(), "pad_token_id", None)
 
 
 def _is_like_bert(config: Any) -> bool:

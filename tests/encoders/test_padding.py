@@ -7,14 +7,15 @@ import torch
 import transformers
 
 from hf_augment.models import cpu_layers
-from hf_augment.models.classifier import logits
 from hf_augment.models.encoder import NO_HEAD, Encoder, classifies_padded
 from hf_augment.models.scorer import EncoderScorer
-from hf_augment.quality import Fluency
+from hf_augment.quality import Fluency, LabelAlignment, Similarity
 from tests.encoders import tiny
 
 WINDOWS = [list(range(5, 5 + length)) for length in (9, 23, 12, 26, 10)]
 TEXTS = ["the shop sells good bread every morning", " ".join(["the small bakery"] * 6)]
+# Near enough in length to share a batch. The last two are equally long.
+ALIKE = [" ".join(tiny.WORDS[start : start + size]) for start, size in enumerate((13, 14, 15, 15))]
 
 
 def encoder_of(model_type):
@@ -77,9 +78,54 @@ def test_a_decoder_classifies_a_text_as_it_does_alone_however_its_padding_is_set
     model, tokenizer = pair = tiny.gpt2("AutoModelForSequenceClassification")
     model.config.pad_token_id, tokenizer.pad_token, tokenizer.padding_side = of_model, of_tokenizer, side
     assert_gradients_ignore_the_batch(pair)
-    alone = model(**tokenizer(TEXTS[0], return_tensors="pt")).logits[0]
-    together = logits(model, tokenizer, [(text,) for text in TEXTS], 48)
-    torch.testing.assert_close(together[0], alone, atol=1e-4, rtol=1e-4)
+    assert_alignment_ignores_the_batch(pair)
+
+
+def assert_alignment_ignores_the_batch(pair):
+    model, tokenizer = pair
+    alone = [model(**tokenizer(text, return_tensors="pt")).logits.softmax(1)[0, 0].item() for text in ALIKE]
+    together = LabelAlignment(pair, classes=[0, 1]).compute(
+        predictions=ALIKE, references=ALIKE, labels=[0] * 4
+    )
+    assert together["alignment_scores"] == pytest.approx(alone, rel=1e-3)
+
+
+def test_a_classifier_that_pads_on_the_left_still_reads_texts_of_one_length_together():
+    model, tokenizer = pair = tiny.gpt2("AutoModelForSequenceClassification")
+    tokenizer.padding_side, sizes = "left", []
+    model.score.register_forward_pre_hook(lambda _, given: sizes.append(len(given[0])))
+    unscored = [f"{text}!" for text in ALIKE]
+    LabelAlignment(pair, classes=[0, 1]).compute(predictions=unscored, references=unscored, labels=[0] * 4)
+    assert sorted(sizes) == [1, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("model_type", "options"),
+    [
+        ("convbert", {"embedding_size": 32}),
+        ("fnet", {}),
+        ("funnel", {"block_sizes": [1, 1], "d_inner": 64, "architectures": ["FunnelModel"]}),
+        (
+            "mobilebert",
+            {"embedding_size": 16, "intra_bottleneck_size": 16, "normalization_type": "layer_norm"},
+        ),
+        ("nystromformer", {}),
+        ("yoso", {}),
+    ],
+)
+def test_a_model_whose_tokens_read_the_padding_is_given_none(model_type, options):
+    def built(auto_class):
+        model, tokenizer = tiny.bert(auto_class, model_type=model_type, **options)
+        # It starts as zeros, and training moves it.
+        model.get_input_embeddings().weight.data[tokenizer.pad_token_id] = 1
+        return model, tokenizer
+
+    assert_alignment_ignores_the_batch(built("AutoModelForSequenceClassification"))
+    model, tokenizer = pair = built("AutoModel")
+    alone = [model(tokenizer(text, return_tensors="pt").input_ids)[0][0].mean(0).detach() for text in ALIKE]
+    together = Similarity(pair).compute(predictions=ALIKE, references=ALIKE[:1] * 4)["similarity_scores"]
+    expected = [torch.cosine_similarity(each, alone[0], 0).item() for each in alone]
+    assert together == pytest.approx(expected, abs=1e-5)
 
 
 def test_a_model_of_text_and_images_keeps_its_padding_token_in_its_text_part():

@@ -84,8 +84,12 @@ def favouring(pair, *tokens):
 
 
 def _model(auto_class, model_type, tokenizer, seed, options):
+    # Funnel counts its layers in blocks.
+    shape = {
+        name: size for name, size in _SHAPE.items() if (model_type, name) != ("funnel", "num_hidden_layers")
+    }
     config = transformers.AutoConfig.for_model(
-        model_type, vocab_size=len(tokenizer), pad_token_id=tokenizer.pad_token_id, **_SHAPE, **options
+        model_type, vocab_size=len(tokenizer), pad_token_id=tokenizer.pad_token_id, **shape, **options
     )
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
