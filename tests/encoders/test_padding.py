@@ -14,7 +14,7 @@ from tests.encoders import tiny
 
 WINDOWS = [list(range(5, 5 + length)) for length in (9, 23, 12, 26, 10)]
 TEXTS = ["the shop sells good bread every morning", " ".join(["the small bakery"] * 6)]
-# Near enough in length to share a batch. The last two are equally long.
+# Near enough in length to share a batch. To BERT, the last two are equally long.
 ALIKE = [" ".join(tiny.WORDS[start : start + size]) for start, size in enumerate((13, 14, 15, 15))]
 
 
@@ -91,12 +91,11 @@ def assert_alignment_ignores_the_batch(pair):
 
 
 def test_a_classifier_that_pads_on_the_left_still_reads_texts_of_one_length_together():
-    model, tokenizer = pair = tiny.gpt2("AutoModelForSequenceClassification")
+    model, tokenizer = pair = tiny.bert("AutoModelForSequenceClassification", seed=3)
     tokenizer.padding_side, sizes = "left", []
-    model.score.register_forward_pre_hook(lambda _, given: sizes.append(len(given[0])))
-    unscored = [f"{text}!" for text in ALIKE]
-    LabelAlignment(pair, classes=[0, 1]).compute(predictions=unscored, references=unscored, labels=[0] * 4)
-    assert sorted(sizes) == [1, 1, 2]
+    model.classifier.register_forward_pre_hook(lambda _, given: sizes.append(len(given[0])))
+    assert_alignment_ignores_the_batch(pair)
+    assert sorted(sizes[len(ALIKE) :]) == [1, 1, 2]
 
 
 @pytest.mark.parametrize(
