@@ -35,6 +35,8 @@ def workers(count: int, work: Callable[[], None], folder: Path) -> Iterator[list
             cleanup.callback(worker.join)
             cleanup.callback(worker.kill)
         yield running
+        if any(worker.exitcode for worker in running):
+            logger.warning("A worker stopped early, so the main process takes over its work.")
 
 
 def wait_for(running: list[Any], poll: Callable[[], None]) -> None:
@@ -44,7 +46,6 @@ def wait_for(running: list[Any], poll: Callable[[], None]) -> None:
         poll()
         codes = [worker.exitcode for worker in running]
         if any(codes):
-            logger.warning("A worker stopped early, so the main process goes on alone.")
             return
         running = [worker for worker, code in zip(running, codes, strict=True) if code is None]
 

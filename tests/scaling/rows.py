@@ -5,6 +5,7 @@ import signal
 import time
 from pathlib import Path
 
+import multiprocess
 from datasets import Dataset
 
 from hf_augment import Augmenter, BackTranslation
@@ -77,4 +78,18 @@ class Fatal(Augmenter):
         if any("Order 300." in text for text in batch.texts) and not os.path.exists(self.mark):
             Path(self.mark).touch()
             os.kill(os.getpid(), signal.SIGKILL)
+        return [text.upper() for text in batch.texts]
+
+
+class QuickFatal(Fatal):
+    """The main process shares in quick work, so it waits for its worker to die."""
+
+    is_quick = True
+
+    def rewrite(self, batch):
+        if multiprocess.parent_process():
+            Path(self.mark).touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        for worker in multiprocess.active_children():
+            worker.join(120)
         return [text.upper() for text in batch.texts]

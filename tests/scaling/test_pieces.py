@@ -16,7 +16,7 @@ from hf_augment import EDA, Lambda, augment, edits
 from hf_augment.core.atomic import draft_of, scratch_folder
 from hf_augment.models.cache import clear_cache
 from hf_augment.workflows import census, growing, pieces
-from tests.scaling.rows import Fatal, back_translation, reviews, sentences
+from tests.scaling.rows import Fatal, QuickFatal, back_translation, reviews, sentences
 
 ROOT = Path(__file__).parents[2]
 
@@ -170,9 +170,10 @@ def test_two_runs_share_a_cache(cache):
     assert results == [expected] * 6 and not stored(cache)
 
 
-def test_a_worker_that_dies_is_made_up_for(tmp_path):
-    grown = augment(reviews(480), Fatal(tmp_path / "died"), num_proc=2)
-    assert (tmp_path / "died").exists()
+@pytest.mark.parametrize("kind", [Fatal, QuickFatal])
+def test_a_worker_that_dies_is_made_up_for(kind, tmp_path, caplog):
+    grown = augment(reviews(480), kind(tmp_path / "died"), num_proc=2)
+    assert (tmp_path / "died").exists() and caplog.text.count("A worker stopped early") == 1
     assert list(grown["text"])[480:] == [text.upper() for text in reviews(480)["text"]]
 
 
