@@ -93,7 +93,7 @@ def compare(
 
     files = {"train": source, "test": test} if test else {"train": source}
     check_output(output, [*files.values(), *job.other_inputs], force)
-    tables = {name: job.read(path) for name, path in files.items()}
+    tables = dict(zip(files, job.read(*files.values()), strict=True))
 
     from datasets import DatasetDict
 

@@ -54,7 +54,7 @@ def fit(source: Any, output: str, methods: Sequence[Part], public: bool, force: 
         raise ValueError(f"{output} is the input or lies in it; give -o another name.")
     _check_output(output, repository, public, force)
     _check_saveable(augmenter, repository)
-    table = job.read(source)
+    [table] = job.read(source)
 
     from hf_augment.cli.typed_view import typed_rows
     from hf_augment.workflows.prepare import prepared

@@ -156,8 +156,8 @@ class Job:
         columns = [name for part in self._parts for name in strings("column", part.settings.get("column"))]
         return [text for place in places for text in self._reader.pool_texts(place, columns)]
 
-    def read(self, source: Any) -> Table:
-        return self._reader.read(source, self.augmenters[0].column)
+    def read(self, *sources: Any) -> list[Table]:
+        return self._reader.read(sources, self.augmenters[0].column)
 
     @contextmanager
     def working(self, keywords: Sequence[str]) -> Iterator[None]:

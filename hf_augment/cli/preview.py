@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hf_augment.cli.options import Job, WithMethodSettings, method_option
-from hf_augment.cli.tables.inputs import INPUT, reading_options
+from hf_augment.cli.tables.inputs import INPUT, is_typed, reading_options
 
 if TYPE_CHECKING:
     from hf_augment.core.configuration.parts import Part
@@ -50,6 +50,8 @@ def preview(
     """
     if (source is None) == (not texts):
         raise click.UsageError("Give a file, or a text with --text, and not both.")
+    if texts and is_typed("rows"):
+        raise click.UsageError("--rows is for a file, so it does nothing for --text. Leave it out.")
     job = Job(methods, options)
     for augmenter in job.augmenters:
         augmenter.require_texts("preview")
@@ -59,7 +61,8 @@ def preview(
     from hf_augment.cli.typed_view import seen_names, typed_view
     from hf_augment.workflows.diffs import word_diff
 
-    table = job.read(source) if source else Table({"text": list(texts)})
+    sources = [source] if source else []
+    [table] = job.read(*sources) or [Table({"text": list(texts)})]
     with job.working(["n"]):
         view = typed_view(table, seen_names(table, job.augmenters), job.augmenters)
         shown = _copies(view, job, len(texts) or rows, n)

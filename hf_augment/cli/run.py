@@ -65,7 +65,7 @@ def run(source: Place, output: Place, methods: Sequence[Part], force: bool, **op
     target = Output.of(output, *writing)
     if not isinstance(output, Hub):  # Its split may come from the input.
         check_output(target.place, [source, *job.other_inputs], force)
-    table = job.read(source)
+    [table] = job.read(source)
     target, sources = target.following(table), [table.origin or source, *job.other_inputs]
 
     from hf_augment.cli.growing import Growth

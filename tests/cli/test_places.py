@@ -154,3 +154,34 @@ def test_split_is_not_taken_for_a_filter_on_a_column(succeeds, refusal):
     assert not Path("out.csv").exists()
     Path("in.json").write_text(json.dumps({name: [{"text": KETTLE, "split": name}] for name in ("a", "b")}))
     assert "1 read" in succeeds("in.json", "-o", "out.csv", "--split", "b")
+
+
+@pytest.mark.parametrize(
+    ("source", "option"),
+    [
+        ("in.csv", "--sheet Reviews"),
+        ("in.csv", "--subset english"),
+        ("in.csv", "--split test"),
+        ("in.txt", "--header-line 2"),
+        ("in.jsonl", "--delimiter ;"),
+        ("in.parquet", "--encoding cp1252"),
+        ("in.json", "--split test"),
+        ("in/train", "--split test"),
+        ("in", "--input-format csv"),
+    ],
+)
+def test_a_reading_option_that_the_input_does_not_take_is_refused(succeeds, refusal, reviews, source, option):
+    DatasetDict(train=reviews, test=reviews).save_to_disk("in")
+    saved("in.json", json.dumps({"train": reviews.to_list()}))
+    if not Path(source).exists():
+        succeeds("in", "-o", source)
+    line = refusal(source, "-o", "out.csv", *option.split())
+    assert f"{option.split()[0]} is for " in line and f"does nothing for {source}." in line
+
+
+def test_a_reading_option_may_name_what_is_read_anyway_or_come_from_a_configuration(succeeds):
+    saved("in.json", json.dumps({"train": [{"text": KETTLE}]}))
+    saved("in.csv", f"text,split\n{KETTLE},train\n")
+    for source in ("in.json", "in.csv"):
+        succeeds(source, "-o", "-", "--split", "train")
+    succeeds(REVIEWS, "-o", "-", "--config", saved("c.yaml", "methods: [eda]\nrun: {sheet: Reviews}"))

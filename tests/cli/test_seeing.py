@@ -100,6 +100,9 @@ def test_compare_fine_tunes_and_scores_on_a_test_file(command, tmp_path):
     ("arguments", "message"),
     [
         (["preview"], "Give a file, or a text"),
+        (["preview", "--text", SENTENCE, "--rows", "2"], "--rows is for a file"),
+        (["preview", "--text", SENTENCE, "--encoding", "cp1252"], "does nothing for --text"),
+        (["compare", "reviews.csv", "--test", "test.jsonl", *TFIDF, "--sheet", "a"], "csv or test.jsonl"),
         (["compare", "reviews.csv", "-o", "reviews.csv", "--force"], "must end in .html"),
         (["compare", "reviews.csv", "-o", "kept.html"], "pass --force"),
         (["compare", "reviews.csv", *TFIDF, "--lora"], "not for tfidf"),
@@ -131,3 +134,13 @@ def test_compare_keeps_its_own_learner_and_steps_apart_from_a_methods(command, t
 def test_a_text_may_read_like_the_help_option(command):
     outcome = command("preview", "--text", "--help")
     assert outcome.code == 0 and outcome.printed.startswith("1. --help")
+
+
+def test_a_reading_option_may_be_for_the_test_file_or_the_pool_alone(command, monkeypatch):
+    reviews(20, seed=7).to_pandas().to_excel("more.xlsx", sheet_name="New", index=False)
+    outcome = command("compare", "reviews.csv", "--test", "more.xlsx", "--sheet", "new", *TFIDF)
+    assert outcome.code == 0, outcome.error
+    monkeypatch.setattr("hf_augment.cli.preview._copies", lambda *_: [("", [("", None)])])  # no model
+    pooled = ["preview", "reviews.csv", "-m", "pool-retriever", "--pool", "more.xlsx", "--sheet"]
+    assert command(*pooled, "new").code == 0
+    assert "--sheet is for" in command(*pooled, "old").error

@@ -39,6 +39,23 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
+# The formats that take an option, where the format alone decides it.
+_FORMATS_OF = {
+    "encoding": ("csv", "tsv", "json", "jsonl", "txt"),
+    "delimiter": ("csv", "tsv"),
+    "header_line": ("csv", "tsv", "xlsx"),
+}
+_PURPOSES = {
+    "input_format": "a file or standard input",
+    "encoding": "CSV, TSV, JSON and text",
+    "delimiter": "CSV and TSV",
+    "header_line": "CSV, TSV and xlsx",
+    "sheet": "an xlsx workbook with that sheet",
+    "split": "a saved DatasetDict, a Hub dataset with no :split after its name, or JSON with such an array",
+    "subset": "a Hub dataset",
+}
+
+
 def reading_options(command: Any) -> Any:
     for name, settings in reversed(_OPTIONS.items()):
         command = click.option("--" + name.replace("_", "-"), **settings)(command)
@@ -54,12 +71,40 @@ def _tell_encoding(table: Table, what: object) -> None:
         click.echo(f"Reading {what} as {table.encoding}; --encoding overrides that.", err=True)
 
 
-def _refuse_other_splits(table: Table, split: str, source: Place) -> None:
+def is_typed(option: str) -> bool:
+    return click.get_current_context().get_parameter_source(option) is click.core.ParameterSource.COMMANDLINE
+
+
+def _takes(table: Table, option: str, value: Any) -> bool:
+    from hf_augment.cli.tables.table import plain_name
+
+    match option:
+        case "input_format":
+            return table.format == value
+        case "sheet":
+            return table.sheet is not None and plain_name(table.sheet) == plain_name(value)
+        case "split":
+            return value in (table.split, table.array) or [value] in _splits_named(table).values()
+        case "subset":
+            return table.origin is not None
+    return table.format in _FORMATS_OF[option]
+
+
+def _splits_named(table: Table) -> dict[str, list[str | None]]:
+    """The values in each column that is called `split`."""
     from hf_augment.cli.tables import cells
     from hf_augment.cli.tables.table import plain_name
 
-    for name, column in table.columns.items():
-        if plain_name(name) == "split" and cells.texts_of(column).unique().to_pylist() != [split]:
+    return {
+        name: cells.texts_of(column).unique().to_pylist()
+        for name, column in table.columns.items()
+        if plain_name(name) == "split"
+    }
+
+
+def _refuse_other_splits(table: Table, split: str, source: Place) -> None:
+    for name, splits in _splits_named(table).items():
+        if splits != [split]:
             raise ValueError(
                 f"--split does not choose rows by the column {name!r} of {source}, so those of every split "
                 "would be read. Save the ones that you want by themselves."
@@ -70,12 +115,23 @@ class Reader:
     def __init__(self, options: dict[str, Any]) -> None:
         """Takes its own options out of ``options``."""
         self._reading = {name: options.pop(name, None) for name in _OPTIONS}
-        self._has_read_input = False
+        # A configuration's options serve many inputs, so only one that was typed must be of use.
+        self._unused = [name for name in _OPTIONS if is_typed(name)]
 
-    def read(self, source: Place, text_columns: Sequence[str]) -> Table:
-        """The first source is the command's input."""
-        table = self._read(source, tuple(text_columns) or ("text",), is_input=not self._has_read_input)
-        self._has_read_input = True
+    def read(self, sources: Sequence[Place], text_columns: Sequence[str]) -> list[Table]:
+        """The command's input and any test rows. The pools have been read by now."""
+        columns = tuple(text_columns) or ("text",)
+        tables = [self._used(self._read(each, columns, is_input=not at)) for at, each in enumerate(sources)]
+        if self._unused:
+            name = self._unused[0]
+            raise click.UsageError(
+                f"--{name.replace('_', '-')} is for {_PURPOSES[name]}, so it does nothing for "
+                f"{' or '.join(map(str, sources)) or '--text'}. Leave it out."
+            )
+        return tables
+
+    def _used(self, table: Table) -> Table:
+        self._unused = [name for name in self._unused if not _takes(table, name, self._reading[name])]
         return table
 
     def _read(self, source: Place, text_columns: tuple[str, ...], *, is_input: bool) -> Table:
@@ -117,7 +173,7 @@ class Reader:
         from hf_augment.cli.tables.table import plain_name
 
         place = INPUT.convert(source, None, None)
-        table = self._pool(place, (*given, "text"))
+        table = self._used(self._pool(place, (*given, "text")))
         columns = {plain_name(name): column for name, column in table.columns.items()}
         named = [name for name in map(plain_name, (*given, "text")) if name in columns][:1]
         found = named or [

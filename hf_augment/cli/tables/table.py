@@ -47,6 +47,7 @@ class Table:
     description: str = ""  # a dataset's, which holds its recipes
     info: Any = None  # the rest of a dataset's `DatasetInfo`
     split: str | None = None
+    array: str | None = None  # the key of a JSON document's rows, if `--split` named it
     origin: Hub | None = None
     texts: tuple[str, ...] = ()  # the columns that hold the new texts, once that is known
 

@@ -27,7 +27,8 @@ def read(path: Path, options: ReadOptions, format: str) -> Table:
         )
     text = "".join(lines_of(path, encoding, refuse_long=False))
     try:
-        rows = _rows(from_json(text), options, path) if text.strip() else []
+        document = from_json(text) if text.strip() else []
+        rows = _rows(document, options, path)
     except json.JSONDecodeError as error:
         raise ValueError(
             f"{path}, line {error.lineno}, column {error.colno}: not JSON ({error.msg}); mend it there."
@@ -36,7 +37,8 @@ def read(path: Path, options: ReadOptions, format: str) -> Table:
         raise ValueError(f"{path}: the values are nested too deeply; flatten them.") from None
     columns = jsonl.columns_of(((row, size // len(rows)) for row in rows), path)
     check_row_sizes(pa.table(columns), path)
-    return Table(columns, encoding=encoding)
+    is_named = isinstance(document, dict) and rows is document.get(options.split)
+    return Table(columns, encoding=encoding, array=options.split if is_named else None)
 
 
 def _is_json_lines(path: Path, encoding: str) -> bool:
