@@ -54,6 +54,10 @@ def test_a_damaged_byte_does_not_garble_a_whole_file(refusal, tmp_path):
         ("Shop reviews\nreview;stars\nGood;5\n", "could be a title"),
         (f"review,kind\n{KETTLE},text\n{LAMP},mail\n", "--header-line 2"),
         (f"{KETTLE},1\n{LAMP},0\n", "line 1: this looks like data"),
+        *[
+            (f"{KETTLE};{label}\n{LAMP};0\n", "line 1: this looks like data")
+            for label in ("-1", "-0.37", "0,37", "37%")
+        ],
         (CLEAN + "Good, but heavy,good\n", "line 6: 3 cells where the header has 2"),
         (CLEAN + "No label\n", "line 6: 1 cells where the header has 2"),
         (CLEAN + f'"Never closed,good\n{LAMP},bad\n', "line 6: a quoted cell does not end"),
@@ -248,3 +252,16 @@ def test_an_empty_line_within_the_table_drops_no_rows(refusal, text):
 def test_too_many_columns_are_refused(refusal):
     source = saved("in.csv", "text" + "".join(f",c{at}" for at in range(16_384)) + f"\n{KETTLE}\n")
     assert "more than 16,384 columns" in refusal(source, "-o", "out.csv")
+
+
+def test_a_header_line_past_the_rows_is_named_as_the_cause(refusal):
+    assert "below line 9; check --header-line" in refusal(
+        saved("in.csv", CLEAN), "-o", "-", "--header-line", 9
+    )
+
+
+@pytest.mark.parametrize("spelling", ["utf-8", "utf8"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_naming_utf8_neither_adds_a_byte_order_mark_nor_drops_one(succeeds, encoding, spelling):
+    printed = succeeds(saved("in.csv", CLEAN, encoding), "-o", "-", "--encoding", spelling)
+    assert printed.encode().startswith("text,".encode(encoding))

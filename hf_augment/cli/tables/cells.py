@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from hf_augment.cli.tables.formats.json_text import SpelledFloat, as_text, from_json, quoted, to_json
 
 MIXED = pa.struct({"cell_text": pa.string(), "cell_kind": pa.int8()})
+NUMBER = r"^[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?%?$"
 # A key that a JSON object lacks, which is not the same as a null.
 ABSENT: Any = object()
 # Arrow gives every row a field for each key of any row, so keys that are data would fill the memory.

@@ -23,6 +23,10 @@ def format_by_ending(place: Place) -> str | None:
 
 def read_table(source: Place, options: ReadOptions) -> Table:
     table = stored.read(source, options) if isinstance(source, Folder | Hub) else _read_file(source, options)
+    if not len(table) and options.header_line and table.format in ("csv", "tsv", "xlsx"):
+        raise ValueError(
+            f"{source} has no rows of data below line {options.header_line}; check --header-line."
+        )
     if not len(table):
         raise ValueError(f"{source} has no rows of data; check that it was saved in full.")
     return table

@@ -1,5 +1,6 @@
 """Bytes into lines of text."""
 
+import codecs
 import io
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,7 +23,11 @@ def encoding_of(path: Path, given: str | None) -> str:
             "a".encode(given)
         except LookupError:
             raise ValueError(f"--encoding {given} is unknown; try utf-8, utf-16 or cp1252.") from None
-        return given
+        with path.open("rb") as file:
+            has_mark = file.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8
+        # The name decides whether CSV is written with a byte-order mark.
+        name = codecs.lookup(given).name
+        return "utf-8-sig" if name == "utf-8" and has_mark else name
     start, sample = _sample(path)
     guesses = chardet.detect_all(_telling(sample), ignore_threshold=True, encoding_era=IN_USE_TODAY)
     close = [each["encoding"] for each in guesses if each["confidence"] + _LEAD >= guesses[0]["confidence"]]

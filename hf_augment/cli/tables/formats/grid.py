@@ -1,5 +1,6 @@
 """What CSV, TSV and xlsx share: rows of cells under a header, which may have a title above it."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -32,7 +33,7 @@ class Row(NamedTuple):
         return len(set(map(plain_name, wanted)) & set(map(plain_name, self.cells)))
 
     def has_number(self) -> bool:
-        return any(cell.strip().replace(".", "", 1).isdecimal() for cell in self.cells)
+        return any(re.match(cells.NUMBER, cell.strip()) for cell in self.cells)
 
     def could_be_names(self) -> bool:
         return not self.has_number() and max(map(len, self.cells)) <= _LONGEST_NAME
