@@ -85,8 +85,9 @@ class Growth:
 def _merged(original: pa.ChunkedArray, before: pa.ChunkedArray, after: pa.ChunkedArray) -> Any:
     """The original cell where the augmenters left what they saw, and else what they wrote."""
     if not cells.is_mixed(original) and not cells.is_text(original):
-        # A dictionary's indices may be too narrow for the new texts.
-        return after if pa.types.is_dictionary(original.type) else after.cast(original.type)
+        # A dictionary's indices may be too narrow for the new texts, and an empty column has no type.
+        is_too_narrow = pa.types.is_dictionary(original.type) or pa.types.is_null(original.type)
+        return after if is_too_narrow else after.cast(original.type)
     if cells.is_text(after):
         is_same = pc.coalesce(pc.equal(before.cast(after.type), after), after.is_null())
         new = cells.mixed(after.to_pylist()) if cells.is_mixed(original) else after

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from datasets import Dataset, DatasetInfo, Features, Value
+from datasets import ClassLabel, Dataset, DatasetInfo, Features, Value
 
 from hf_augment.cli.tables import cells, spool
 from hf_augment.cli.tables.cells import Kind
@@ -20,7 +20,6 @@ from hf_augment.core.rows import ArrowTable
 # Says which row of the file a row came from. `aug_source` cannot, in a file that was augmented before.
 ROW = "_file_row"
 
-_NUMBER = r"^[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?%?$"
 _NO_NUMBER = pa.array(["", "na", "n/a", "#n/a", "nan", "null", "none"])
 _LARGEST_EXACT_FLOAT = 2**53
 _LABELS_LOOKED_AT = 100_000
@@ -60,7 +59,7 @@ def typed_view(
         if seen in texts and not has_tokens:
             reading = _as_texts(name, column)
         elif seen in labels and labels_as_text:
-            reading = _Reading(pa.string(), lambda chunk: _or_null(_trimmed(chunk)))
+            reading = _as_names(feature_of(name, column.type, table.schema))
         elif seen in labels and cells.holds_text(column):
             reading = _Reading(pa.float64(), _numbers) if _are_scores(column) else _parsed(column, _trimmed)
         elif table.all_text and (not cells.is_mixed(column) or cells.kinds_in(column) == {Kind.TEXT}):
@@ -90,8 +89,18 @@ def typed_rows(table: Table, augmenters: Sequence[Augmenter], *, labels_as_text:
     return typed_view(table, names, augmenters, labels_as_text=labels_as_text).remove_columns(ROW)
 
 
+def _as_names(feature: Any) -> _Reading:
+    """Labels as they are spelled, or by name where they are a ``ClassLabel``'s numbers."""
+    if not isinstance(feature, ClassLabel):
+        return _Reading(pa.string(), lambda chunk: _or_null(_trimmed(chunk)))
+    names = pa.array(feature.names, pa.string())
+    return _Reading(pa.string(), lambda chunk: names.take(pc.if_else(pc.less(chunk, 0), None, chunk)))
+
+
 def _as_texts(name: str, column: pa.ChunkedArray) -> _Reading | None:
     """A row that holds something else among the texts is kept, and gets no copies."""
+    if pa.types.is_null(column.type) or (cells.is_mixed(column) and not cells.kinds_in(column)):
+        return _Reading(pa.string(), cells.texts_of)
     if not cells.is_mixed(column) or not cells.holds_text(column):
         return _as_it_is(column)
     if (row := pc.index(cells.kinds_of(column), Kind.ESCAPED).as_py()) >= 0:
@@ -165,7 +174,7 @@ def _number_type(chunks: list[Any]) -> pa.DataType | None:
 def _numbers(chunk: Any) -> Any:
     """A null for each cell that is no number."""
     texts = _trimmed(chunk)
-    texts = pc.if_else(pc.match_substring_regex(texts, _NUMBER), texts, _NO_TEXT)
+    texts = pc.if_else(pc.match_substring_regex(texts, cells.NUMBER), texts, _NO_TEXT)
     numbers = pc.replace_substring(pc.utf8_trim(texts, "+%"), ",", ".").cast(pa.float64())
     return pc.if_else(pc.ends_with(texts, "%"), pc.divide(numbers, 100.0), numbers)
 

@@ -144,3 +144,31 @@ def test_a_reading_option_may_be_for_the_test_file_or_the_pool_alone(command, mo
     pooled = ["preview", "reviews.csv", "-m", "pool-retriever", "--pool", "more.xlsx", "--sheet"]
     assert command(*pooled, "new").code == 0
     assert "--sheet is for" in command(*pooled, "old").error
+
+
+def control_of(command, *arguments):
+    outcome = command("compare", *arguments, *TFIDF, "--force", "--metric", "accuracy")
+    assert outcome.code == 0, outcome.error
+    return re.search(r"control +([\d.]+)", outcome.printed)[1]
+
+
+def test_a_test_file_keeps_its_own_unicode_and_takes_the_inputs_format(command):
+    train, test = (
+        relabelled(reviews(40, seed), {"bad": "böse", "good": "gut"}).to_pandas() for seed in (1, 2)
+    )
+    train.to_csv("train.txt", sep="\t", encoding="cp1252", index=False)
+    test.to_csv("utf-8.csv", index=False)
+    test.to_csv("cp1252.csv", encoding="cp1252", index=False)
+    test.to_csv("excel.txt", sep="\t", encoding="utf-16", index=False)
+    for name in ("utf-8.csv", "cp1252.csv", "excel.txt"):
+        options = ["--input-format", "tsv", "--encoding", "cp1252"]
+        assert control_of(command, "train.txt", "--test", name, *options) == "100.0"
+
+
+def test_a_class_label_meets_its_names_in_the_other_file(command):
+    coded = reviews(40, seed=3).class_encode_column("label")
+    coded.map(lambda row, at: {"label": -1 if at < 2 else row["label"]}, with_indices=True).to_parquet(
+        "coded.parquet"
+    )
+    assert control_of(command, "coded.parquet", "--test", "test.jsonl") == "100.0"
+    assert control_of(command, "reviews.csv", "--test", "coded.parquet") == "100.0"

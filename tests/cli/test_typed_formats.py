@@ -123,3 +123,12 @@ def test_a_narrow_float_keeps_its_digits_in_csv(succeeds):
     pq.write_table(pa.table({"text": [KETTLE], "score": pa.array([0.1], pa.float32())}), "in.parquet")
     succeeds("in.parquet", "-o", "out.csv")
     assert [row["score"] for row in csv_rows("out.csv")] == ["0.1", "0.1"]
+
+
+def test_a_column_with_no_values_may_be_the_text_or_the_output(succeeds):
+    pq.write_table(pa.table({"text": [KETTLE], "more": [None]}), "in.parquet")
+    for source in ("in.parquet", saved("in.json", f'[{{"text": "{KETTLE}", "more": null}}]')):
+        succeeds(source, "-o", "out.jsonl", "--force", "--column", "text,more")
+        assert [row["more"] for row in json_rows("out.jsonl")] == [None, None]
+        succeeds(source, "-o", "out.jsonl", "--force", "--output-column", "more")
+        assert json_rows("out.jsonl")[1]["more"] not in (None, KETTLE)

@@ -121,7 +121,8 @@ class Reader:
     def read(self, sources: Sequence[Place], text_columns: Sequence[str]) -> list[Table]:
         """The command's input and any test rows. The pools have been read by now."""
         columns = tuple(text_columns) or ("text",)
-        tables = [self._used(self._read(each, columns, is_input=not at)) for at, each in enumerate(sources)]
+        tables = [self._used(self._read(each, columns, is_input=True)) for each in sources[:1]]
+        tables += [self._used(self._test(each, columns)) for each in sources[1:]]
         if self._unused:
             name = self._unused[0]
             raise click.UsageError(
@@ -134,19 +135,34 @@ class Reader:
         self._unused = [name for name in self._unused if not _takes(table, name, self._reading[name])]
         return table
 
-    def _read(self, source: Place, text_columns: tuple[str, ...], *, is_input: bool) -> Table:
+    def _read(self, source: Place, text_columns: tuple[str, ...], *, is_input: bool, **own: Any) -> Table:
         from hf_augment.cli.tables.files import read_table
         from hf_augment.cli.tables.table import ReadOptions
 
         reading = dict(self._reading)
         if not is_input and isinstance(source, Path) and source.suffix.lower() in ENDINGS:
             reading["input_format"] = None
+        reading |= own
         table = read_table(source, ReadOptions(text_columns, **reading))
         if is_input and reading["split"] not in (None, table.split):
             _refuse_other_splits(table, reading["split"], source)
         if not reading["encoding"]:
             _tell_encoding(table, "the input" if is_input else source)
         return table
+
+    def _test(self, place: Place, text_columns: tuple[str, ...]) -> Table:
+        """The input's code page would garble a test file in Unicode, and lower every score."""
+        from hf_augment.cli.tables.files import format_by_ending
+        from hf_augment.cli.tables.formats.decoding import encoding_of
+
+        own: dict[str, Any] = {}
+        if format_by_ending(place) == "txt":  # Test rows have labels, so it is a table.
+            own["input_format"] = self._reading["input_format"]
+        if self._reading["encoding"] and isinstance(place, Path) and place.is_file():
+            with suppress(ValueError):
+                if encoding_of(place, None).lower().startswith("utf"):
+                    own["encoding"] = None
+        return self._read(place, text_columns, is_input=False, **own)
 
     def _pool(self, place: Place, text_columns: tuple[str, ...]) -> Table:
         """The options describe the input, and could lose or garble rows of a pool that needs none."""
