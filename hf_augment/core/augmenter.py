@@ -177,6 +177,12 @@ class Augmenter(Configurable):
         """Hashes of the rows that this augmenter, or any inside it, has learned from."""
         return np.empty(0, np.int64) if self.fitted_on_ is None else self.fitted_on_
 
+    def with_settings(self, **changes: Any) -> Self:
+        changed = super().with_settings(**changes)
+        changed.set_epoch(self.epoch)
+        changed.copy_number = self.copy_number
+        return changed
+
     def adopt_state(self, other: Any) -> None:
         if self.is_fitted_like(other):
             super().adopt_state(other)
@@ -265,7 +271,7 @@ class Augmenter(Configurable):
         return self._last_layout[shape][0]
 
     def read(self, rows: Rows, *, refuse_stale: bool = True) -> Source:
-        return Source(self, rows, self.layout(rows, refuse_stale=refuse_stale))
+        return Source(self, rows, self.layout(rows, refuse_stale=refuse_stale), judges_tags=refuse_stale)
 
     def apply(self, batch: Batch) -> Rewritten:
         """``rewrite`` on the share ``p`` of a batch, with its answer checked and spliced."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hf_augment.core.batch import Batch
-from hf_augment.core.labels import is_missing, is_score
+from hf_augment.core.labels import is_missing, is_score, name_of
 from hf_augment.text.hashing import hash_texts
 from hf_augment.text.kernel import Ints
 
@@ -33,7 +33,7 @@ class KnownClasses:
         if not sizes:
             raise ValueError(f"{method} has nothing to learn from: no row has a label.")
         ordered = sorted(sizes, key=lambda label: (isinstance(label, str), label))
-        names = [_name(label, batch) for label in ordered]
+        names = [name_of(label, batch.class_names) for label in ordered]
         known = cls(ordered, [str(name) for name in names] if None not in names else None)
         if small := [known.shown(at) for at, label in enumerate(ordered) if sizes[label] < fewest_texts]:
             raise ValueError(
@@ -55,7 +55,7 @@ class KnownClasses:
         by_name = {name: number for number, name in enumerate(self.names or ())}
         found: dict[Any, int] = {None: UNLABELLED}
         for label in set(labels) - {None}:
-            name = _name(label, batch)
+            name = name_of(label, batch.class_names)
             number = by_name.get(name) if by_name and name is not None else by_label.get(label)
             if number is None:
                 raise ValueError(
@@ -84,11 +84,5 @@ def _single_labels(batch: Batch, method: str) -> list[Any]:
                 f"{method} needs one class for each row, and the label {label!r:.80} is {kind}. "
                 "Use a method that rewrites the row, such as EDA() or BackTranslation()."
             )
-        labels.append(None if is_missing(label) or label == "" else label)
+        labels.append(None if is_missing(label) else label)
     return labels
-
-
-def _name(label: Any, batch: Batch) -> str | None:
-    if isinstance(label, str):
-        return label
-    return batch.class_names[int(label)] if batch.class_names else None

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import enum
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from hf_augment.core.spans import START_FIELDS
 from hf_augment.core.stale import stale_annotations
 
 if TYPE_CHECKING:
@@ -23,11 +24,11 @@ class Kind(enum.Enum):
     STRINGS = "a list of strings"
     LIST = "a list"
     SPANS = "spans"
+    NESTED = "nested data"
     NULL = "null"
     OTHER = "not text"
 
 
-START_FIELDS = ("start", "answer_start", "start_char", "char_start", "start_offset", "start_index", "begin")
 _DERIVED_NAME = re.compile(
     r"(\w+_)?(input_ids|attention_mask|token_type_ids|offset_mapping|special_tokens_mask|word_ids|embeddings?)"
     r"|(start|end)_positions"
@@ -48,14 +49,16 @@ class Layout(NamedTuple):
     label: str | None
     label_is_class: bool
     class_names: tuple[str, ...] | None = None
-    undeclared_lists: tuple[str, ...] = ()
+    to_inspect: tuple[str, ...] = ()
 
 
 def kind_of_feature(feature: Any) -> Kind:
     if hasattr(feature, "names"):
         return Kind.CLASS
     if isinstance(feature, Mapping):
-        return Kind.SPANS if any(field in feature for field in START_FIELDS) else Kind.OTHER
+        return _kind_of_record(feature, kind_of_feature)
+    if getattr(feature, "_type", None) == "Json":
+        return Kind.NESTED
     if hasattr(feature, "feature"):
         return _kind_of_list(kind_of_feature(feature.feature))
     dtype = str(getattr(feature, "dtype", ""))
@@ -70,10 +73,17 @@ def kind_of_value(value: Any) -> Kind:
     if isinstance(value, str):
         return Kind.TEXT
     if isinstance(value, Mapping):
-        return Kind.SPANS if any(field in value for field in START_FIELDS) else Kind.OTHER
+        return _kind_of_record(value, kind_of_value)
     if isinstance(value, list | tuple):
         return _kind_of_list(kind_of_value(value[0]) if value else Kind.TEXT)
     return Kind.NULL if value is None else Kind.INTEGER if type(value) is int else Kind.OTHER
+
+
+def _kind_of_record(record: Mapping[str, Any], kind_of: Callable[[Any], Kind]) -> Kind:
+    if any(field in record for field in START_FIELDS):
+        return Kind.SPANS
+    is_nested = any(kind_of(inner) in (*_LISTS, Kind.SPANS, Kind.NESTED) for inner in record.values())
+    return Kind.NESTED if is_nested else Kind.OTHER
 
 
 def _kind_of_list(item: Kind) -> Kind:
@@ -101,12 +111,14 @@ def find_layout(
         raise ValueError(
             f"{label!r} is the label column; it cannot be rewritten. Set column= or label_column=."
         )
-    lists = _refuse_stale(augmenter, kinds, texts) if refuse_stale and not augmenter.output_column else ()
+    to_inspect = (
+        _refuse_stale(augmenter, kinds, texts) if refuse_stale and not augmenter.output_column else ()
+    )
     feature = (features or {}).get(label or "")
     names = getattr(getattr(feature, "feature", feature), "names", None)
     is_class = label is not None and kinds[label] is Kind.CLASS
     return Layout(
-        texts, augmenter.output_column or texts, label, is_class, tuple(names) if names else None, lists
+        texts, augmenter.output_column or texts, label, is_class, tuple(names) if names else None, to_inspect
     )
 
 
@@ -142,7 +154,7 @@ def _find_text(augmenter: Augmenter, kinds: Mapping[str, Kind], label: str | Non
 
 
 def _refuse_stale(augmenter: Augmenter, kinds: Mapping[str, Kind], texts: tuple[str, ...]) -> tuple[str, ...]:
-    """Returns the lists that pass by name, and whose values have yet to be seen."""
+    """Returns the lists and records that pass by name, and whose values have yet to be seen."""
     declared = (*texts, *augmenter.tags, *augmenter.spans, *augmenter.passthrough)
     others = {name: kind for name, kind in kinds.items() if name not in declared}
     if derived := [name for name in others if _DERIVED_NAME.fullmatch(name)]:
@@ -157,7 +169,7 @@ def _refuse_stale(augmenter: Augmenter, kinds: Mapping[str, Kind], texts: tuple[
         name for name, kind in others.items() if _is_annotation(name, kind, bool(augmenter.tags))
     ]:
         raise stale_annotations(annotations)
-    return tuple(name for name, kind in others.items() if kind in _LISTS)
+    return tuple(name for name, kind in others.items() if kind in (*_LISTS, Kind.NESTED))
 
 
 def _is_annotation(name: str, kind: Kind, is_tokenised: bool) -> bool:

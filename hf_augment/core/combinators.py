@@ -125,7 +125,10 @@ class Combinator(Augmenter):
 
     def run_child(self, position: int, batch: Batch) -> Rewritten:
         child = self.children[position]
-        return child.apply(batch.replace(keys=derive(derive(batch.keys, position), child.seed)))
+        keys = derive(derive(batch.keys, position), child.seed)
+        if child.epoch or child.copy_number:
+            keys = derive(derive(keys, child.epoch), child.copy_number)
+        return child.apply(batch.replace(keys=keys))
 
     def dispatch(self, batch: Batch, choices: Ints) -> Named:
         """Each row goes to the child at ``choices[row]``, together with that child's other rows."""

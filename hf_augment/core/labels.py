@@ -7,7 +7,8 @@ from typing import Any
 
 
 def is_missing(label: Any) -> bool:
-    return label is None or label != label  # NaN is how pandas says None.
+    # NaN is how pandas says None, and "" how a spreadsheet does.
+    return label is None or label != label or label == ""
 
 
 def are_multi_hot(labels: Sequence[Any]) -> bool:
@@ -29,6 +30,12 @@ def classes_of(label: Any, is_multi_hot: bool) -> list[Any]:
     return [
         name for name in dict.fromkeys(label if isinstance(label, list) else [label]) if not is_missing(name)
     ]
+
+
+def name_of(label: Any, class_names: Sequence[str] | None) -> str | None:
+    if isinstance(label, str):
+        return label
+    return class_names[int(label)] if class_names else None
 
 
 def is_score(label: Any) -> bool:

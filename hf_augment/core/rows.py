@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from hf_augment.core.columns import Kind, kind_of_feature, kind_of_value
+from hf_augment.core.json_columns import array_of, values_in
 from hf_augment.text.texts import Texts
 
 # A column is a list, or a matrix with a vector for each row.
@@ -147,8 +148,7 @@ class ArrowTable(Rows):
         return {name: kind_of_feature(feature) for name, feature in self.features.items()}
 
     def values(self, name: str) -> list[Any]:
-        values: list[Any] = self._table.column(name).to_pylist()
-        return values
+        return values_in(self._table.column(name))
 
     def texts(self, name: str) -> tuple[Texts, Sequence[int]]:
         return _arrow_texts(self._table.column(name))
@@ -166,7 +166,7 @@ class ArrowTable(Rows):
                 column = vector_column(values)
             else:
                 kind = pa.string() if at < 0 or table.field(at).type == pa.null() else table.field(at).type
-                column = values.cast(kind) if isinstance(values, pa.Array) else pa.array(values, kind)
+                column = values.cast(kind) if isinstance(values, pa.Array) else array_of(values, kind)
             if at < 0:
                 table = table.append_column(name, column)
             else:

@@ -31,12 +31,16 @@ class Source:
     ``texts`` holds one column's texts after the other, so a pair's second side is row ``size + row``.
     """
 
-    def __init__(self, augmenter: Augmenter, rows: Rows, layout: Layout) -> None:
+    def __init__(self, augmenter: Augmenter, rows: Rows, layout: Layout, *, judges_tags: bool = True) -> None:
         self._augmenter, self._rows, self._layout = augmenter, rows, layout
         self._labels: list[Any] | None = None
         self._nulls: list[Sequence[int]] = []
-        sides = [self._read_tokens()] if augmenter.tags else [self._read_text(name) for name in layout.texts]
-        for name in layout.undeclared_lists:
+        sides = (
+            [self._read_tokens(judges_tags)]
+            if augmenter.tags
+            else [self._read_text(name) for name in layout.texts]
+        )
+        for name in layout.to_inspect:
             if annotates(rows.values(name), sides[0]):
                 raise stale_annotations([name])
         if augmenter.spans:
@@ -123,21 +127,20 @@ class Source:
         self._nulls.append(nulls)
         return texts
 
-    def _read_tokens(self) -> Texts:
+    def _read_tokens(self, judges_tags: bool) -> Texts:
         rows = self._rows
         self._tag_columns = [TagColumn.of(*named, rows.features) for named in self._augmenter.tags.items()]
         self._tokens = rows.values(self._layout.texts[0])
         self._tags = [rows.values(column.name) for column in self._tag_columns]
+        for column, tags in zip(self._tag_columns, self._tags, strict=True) if judges_tags else ():
+            column.require_outside(tags)
         return join_tokens(self._tokens, self._tag_columns, self._tags)
 
     def _token_changes(self, texts: Texts) -> Changes:
         tokens, tags = list(self._tokens), [list(column) for column in self._tags]
         for row, (old, new) in enumerate(zip(self.texts, texts, strict=True)):
             if old != new and texts.anchors:
-                outsides = [
-                    column.outside(own[row]) for column, own in zip(self._tag_columns, tags, strict=True)
-                ]
-                tokens[row], row_tags = split_tokens(new, texts.anchors[row], outsides)
-                for column_tags, new_tags in zip(tags, row_tags, strict=True):
-                    column_tags[row] = new_tags
+                tokens[row], row_tags = split_tokens(new, texts.anchors[row], len(tags))
+                for column, column_tags, new_tags in zip(self._tag_columns, tags, row_tags, strict=True):
+                    column_tags[row] = column.written_like(column_tags[row], new_tags)
         return {self._layout.texts[0]: tokens, **dict(zip(self._augmenter.tags, tags, strict=True))}

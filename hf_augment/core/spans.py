@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from hf_augment.core.columns import START_FIELDS
 from hf_augment.text.texts import Anchor, Texts, decode, encode
 
+START_FIELDS = ("start", "answer_start", "start_char", "char_start", "start_offset", "start_index", "begin")
 _END_FIELDS = ("end", "answer_end", "end_char", "char_end", "end_offset", "end_index", "stop")
 
 # From a span's start, its end and the text that it claims to cover, to how far it has moved.
@@ -29,6 +29,15 @@ def move_spans(texts: Texts, values: Sequence[Any]) -> list[Any]:
         _shifted(value, _follower(encode(text), anchors))
         for text, value, anchors in zip(texts, values, texts.anchors or (), strict=True)
     ]
+
+
+def is_span_of(record: Mapping[str, Any], text: str) -> bool:
+    anchors: list[Anchor] = []
+    try:
+        _shifted_record(record, _recorder("", text, anchors))
+    except (TypeError, ValueError):
+        return False
+    return any(start < end for start, end, _ in anchors)
 
 
 def _recorder(name: str, text: str, anchors: list[Anchor]) -> _Shift:

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+from hf_augment.core.spans import is_span_of
 
 _TAG = re.compile(r"O|[BIESLU][-_].+")
 _ROWS_LOOKED_AT = 64
@@ -13,15 +16,16 @@ _FEWEST_LENGTHS = 3
 
 
 def annotates(values: Sequence[Any], texts: Sequence[str]) -> bool:
-    """Whether the lists are tags for the texts' words, or spans of their characters.
+    """Whether the values hold, at any depth, tags for the texts' words or spans of their characters.
 
     >>> annotates([["O", "B-LOC"]], ["To Oslo"]), annotates([[0, 1]], ["To Oslo"])
     (True, False)
     >>> annotates([[7], [7, 7], [7, 7, 7], [7]], ["a", "a b", "a b c", "a slip"])
     True
     """
-    filled = [row for row, value in enumerate(values) if value][:_ROWS_LOOKED_AT]
-    rows = [(values[row], texts[row]) for row in filled]
+    filled = [row for row, value in enumerate(values) if value and isinstance(value, list | Mapping)]
+    rows = [(values[row], texts[row]) for row in filled[:_ROWS_LOOKED_AT]]
+    rows = [(value if isinstance(value, list) else [value], text) for value, text in rows]
     items = [item for value, _ in rows for item in value]
     if not items:
         return False
@@ -29,7 +33,7 @@ def annotates(values: Sequence[Any], texts: Sequence[str]) -> bool:
     is_numbers = set(map(type, items)) <= {int, float}
     if not is_numbers and _mostly([isinstance(item, str) and bool(_TAG.fullmatch(item)) for item in items]):
         return len(items) > len(rows)
-    if not is_numbers and _mostly([_is_span(item, len(text)) for value, text in rows for item in value]):
+    if not is_numbers and _hold_annotations([(item, text) for value, text in rows for item in value]):
         return True
     has_one_a_word = _mostly([len(value) == len(text.split()) for value, text in rows])
     return has_one_a_word and len({len(value) for value, _ in rows}) >= _FEWEST_LENGTHS
@@ -48,7 +52,20 @@ def _mostly(answers: Sequence[bool]) -> bool:
     return sum(answers) >= 0.75 * len(answers)
 
 
-def _is_span(item: Any, length: int) -> bool:
+def _hold_annotations(items: Sequence[tuple[Any, str]]) -> bool:
+    """Each item comes with its row's text."""
+    if _mostly([_is_span(item, text) for item, text in items]):
+        return True
+    fields: dict[str, list[tuple[Any, str]]] = defaultdict(list)
+    for item, text in items:
+        for field, inner in item.items() if isinstance(item, Mapping) else ():
+            fields[field].append((inner, text))
+    return any(annotates(*zip(*pairs, strict=True)) for pairs in fields.values())
+
+
+def _is_span(item: Any, text: str) -> bool:
+    if isinstance(item, Mapping):
+        return is_span_of(item, text)
     if not isinstance(item, list) or len(item) < 2 or not all(str(edge).isdecimal() for edge in item[:2]):
         return False
-    return int(item[0]) < int(item[1]) <= length
+    return int(item[0]) < int(item[1]) <= len(text)

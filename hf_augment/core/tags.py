@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from hf_augment.text.texts import Anchor, Texts, decode, encode
 
 _PREFIXED = re.compile(r"([BIESLU])[-_](.+)")
+_LONGEST_ENTITY, _FEWEST_PARTS_OF_SPEECH = 12, 3
 
 
 class Entity(NamedTuple):
@@ -32,11 +33,20 @@ class TagColumn(NamedTuple):
     def of(cls, name: str, given: Sequence[str] | None, features: Mapping[str, Any]) -> TagColumn:
         names = given or getattr(getattr(features.get(name), "feature", None), "names", None)
         if names and "O" not in names:
-            raise ValueError(
-                f"Every token has a tag in {name!r} (it has no 'O'), and a new word would have none. "
-                "Remove that column."
-            )
+            raise _no_outside(name)
         return cls(name, names)
+
+    def require_outside(self, rows: Sequence[Any]) -> None:
+        """Tags that came without names must show that they have an 'O', and that it is 0 among numbers."""
+        counts = Counter(() if self.names else (tag for row in rows for tag in row or ()))
+        if "O" not in counts and sum(_is_bare(tag) for tag in counts) >= _FEWEST_PARTS_OF_SPEECH:
+            raise _no_outside(self.name)
+        for tag, count in counts.most_common(1):
+            if isinstance(tag, int) and tag > 0 and count >= _LONGEST_ENTITY + 4 * counts[0]:
+                raise ValueError(
+                    f"The tags in {self.name!r} have no names, and {tag} looks more like 'O' than 0 does. "
+                    f"Give their names in order: tags={{{self.name!r}: ['B-PER', 'I-PER', 'O', ...]}}."
+                )
 
     def spelled(self, tags: Sequence[Any]) -> list[str]:
         """Unnamed integers read as "O" for 0, and else as the inside of an entity of unknown type."""
@@ -44,16 +54,18 @@ class TagColumn(NamedTuple):
             return list(tags)
         if self.names:
             return [self.names[tag] if tag >= 0 else "?" for tag in tags]
-        tag, count = Counter(tags).most_common(1)[0]
-        if 0 not in tags and count >= max(12, 0.8 * len(tags)):
-            raise ValueError(
-                f"The tags in {self.name!r} have no names, and {tag} looks more like 'O' than 0 does. "
-                f"Give their names in order: tags={{{self.name!r}: ['B-PER', 'I-PER', 'O', ...]}}."
-            )
-        return ["?" if tag else "O" for tag in tags]
+        # Where another tag is as common as 0, it may be the real "O", so the whole row is left alone.
+        is_doubtful = max(Counter(filter(None, tags)).values(), default=0) >= max(2, tags.count(0))
+        return ["?" if tag or is_doubtful else "O" for tag in tags]
 
-    def outside(self, tags: Sequence[Any]) -> Any:
-        return "O" if isinstance(tags[0], str) else self.names.index("O") if self.names else 0
+    def written_like(self, old: Sequence[Any], tags: list[Any]) -> list[Any]:
+        """A row's new tags, with names turned into this column's numbers if its ``old`` tags are numbers."""
+        if isinstance(old[0], str):
+            return tags
+        names = self.names or ["O"]
+        if unknown := [tag for tag in tags if isinstance(tag, str) and tag not in names]:
+            raise ValueError(f"The tag {unknown[0]!r} is not among those of {self.name!r}: {names!r:.200}.")
+        return [names.index(tag) if isinstance(tag, str) else tag for tag in tags]
 
 
 def join_tokens(tokens: Sequence[Any], columns: Sequence[TagColumn], tags: Sequence[Sequence[Any]]) -> Texts:
@@ -65,19 +77,17 @@ def join_tokens(tokens: Sequence[Any], columns: Sequence[TagColumn], tags: Seque
     return texts
 
 
-def split_tokens(
-    text: str, anchors: Sequence[Anchor], outsides: Sequence[Any]
-) -> tuple[list[str], list[list[Any]]]:
+def split_tokens(text: str, anchors: Sequence[Anchor], columns: int) -> tuple[list[str], list[list[Any]]]:
     """One row's tokens, and its tags in each column."""
     data, done = encode(text), 0
     tokens: list[str] = []
-    tags: list[list[Any]] = [[] for _ in outsides]
-    closing = Anchor(len(data), len(data), Entity((), ((),) * len(outsides), None))
+    tags: list[list[Any]] = [[] for _ in range(columns)]
+    closing = Anchor(len(data), len(data), Entity((), ((),) * columns, None))
     for start, end, entity in (*anchors, closing):
         between = decode(data[done:start]).split()
         tokens += (*between, *entity.tokens)
-        for column, outside, entity_tags in zip(tags, outsides, entity.tags, strict=True):
-            column += (*[outside] * len(between), *entity_tags)
+        for column, entity_tags in zip(tags, entity.tags, strict=True):
+            column += (*["O"] * len(between), *entity_tags)
         done = end
     return tokens, tags
 
@@ -92,6 +102,11 @@ def _anchors(tokens: Sequence[str], columns: Sequence[TagColumn], tags: Sequence
             )
         spelled.append(column.spelled(column_tags or ()))
     starts = list(accumulate((len(encode(token)) + 1 for token in tokens), initial=0))
+    # By name, an entity can move to rows whose tags are numbered otherwise.
+    tags = [
+        [tag if name == "?" else name for tag, name in zip(own or (), names, strict=True)]
+        for own, names in zip(tags, spelled, strict=True)
+    ]
     anchors = []
     for first, after in _groups(tokens, spelled):
         opening = spelled[0][first]
@@ -120,6 +135,17 @@ def _groups(tokens: Sequence[str], spelled: Sequence[Sequence[str]]) -> list[lis
                 groups.append([at - 1, at])
             groups.append([at, at + 1])
     return groups
+
+
+def _no_outside(name: str) -> ValueError:
+    return ValueError(
+        f"Every token has a tag in {name!r} (it has no 'O'), and a new word would have none. "
+        "Remove that column."
+    )
+
+
+def _is_bare(tag: Any) -> bool:
+    return isinstance(tag, str) and _type(tag) == tag
 
 
 def _type(tag: str) -> str:

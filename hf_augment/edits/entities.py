@@ -12,6 +12,11 @@ from hf_augment.edits.mentions import Mention, MentionEdit
 from hf_augment.text.splice import splice
 from hf_augment.text.texts import Anchor, Texts, decode, encode
 
+_NO_TYPES = (
+    "ChangeEntity found no entity of a known type. If the tags are plain integers, as in a stream, give "
+    "their names in order: tags={'ner_tags': ['O', 'B-PER', 'I-PER', ...]}."
+)
+
 
 class ChangeEntity(MentionEdit):
     """Replaces tagged entities by others of their type from the training data (Dai and Adel, 2020).
@@ -38,10 +43,7 @@ class ChangeEntity(MentionEdit):
             {anchor.note for row in batch.texts.anchors or () for anchor in row if anchor.note.type}
         )
         if not entities:
-            raise ValueError(
-                "ChangeEntity found no entity of a known type. If the tags are plain integers, give their "
-                "names in order: tags={'ner_tags': ['O', 'B-PER', 'I-PER', ...]}."
-            )
+            raise ValueError(_NO_TYPES)
         negations = self.protection.count_negations([" ".join(entity.tokens) for entity in entities])
         self.entities_: dict[tuple[str, bool], dict[str, Any]] = {}
         for entity, negation in zip(entities, negations, strict=True):
@@ -65,6 +67,8 @@ class ChangeEntity(MentionEdit):
         for row, (text, anchors) in enumerate(zip(batch.texts, batch.texts.anchors or (), strict=True)):
             data = encode(text)
             for start, _, entity in anchors:
+                if not entity.type and any(isinstance(tag, int) and tag > 0 for tag in entity.tags[0]):
+                    raise ValueError(_NO_TYPES)
                 spelling, group = " ".join(entity.tokens), (entity.type, entity.opens)
                 if self.spellings_.get(group, [spelling]) != [spelling]:
                     first = len(decode(data[:start]))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.batch import Batch, Named, Rewritten
 from hf_augment.core.combinators import Combinator
 from hf_augment.core.keys import derive
+from hf_augment.core.labels import classes_of, is_missing, name_of
 from hf_augment.quality.candidates import Candidates, Originals
 from hf_augment.quality.defaults import by_key, default_measure, refuse_if_foreign
 from hf_augment.text.kernel import Floats, Ints, Mask
@@ -74,6 +75,9 @@ class Filter(Combinator):
     >>> len(same_length("The little shop sells excellent coffee.").split())
     6
     """
+
+    # The label that each class had in `fit`, if the classes had names.
+    labels_by_name_: Mapping[str, Any] = {}
 
     def __init__(
         self,
@@ -141,6 +145,9 @@ class Filter(Combinator):
         originals = [((text,), label) for text, origin, label in rows if text == origin]
         copies: dict[Any, Any] = {(text,): (origin,) for text, origin, _ in rows if text != origin}
         self.originals_ = Originals([row for row, _ in originals], [label for _, label in originals], copies)
+        names = {name for label in batch.labels for name in classes_of(label, False) if isinstance(name, str)}
+        numbered = {name: number for number, name in enumerate(batch.class_names or ())}
+        self.labels_by_name_ = numbered or {name: name for name in sorted(names)}
 
     def adopt_state(self, other: Any) -> None:
         super().adopt_state(other)
@@ -182,13 +189,23 @@ class Filter(Combinator):
                 "Filter sees one side of a pair, so it cannot judge the label. Use min_similarity=."
             )
 
+    def _as_fitted(self, label: Any, class_names: Sequence[str] | None) -> Any:
+        """Matched by name, since two ``ClassLabel``s may differ in order."""
+        if is_missing(label) or not self.labels_by_name_:
+            return label
+        if isinstance(label, list):
+            return [self._as_fitted(each, class_names) for each in label]
+        name = name_of(label, class_names)
+        return label if name is None else self.labels_by_name_.get(name, name)
+
     def _passing(self, batch: Batch, texts: list[str]) -> Ints:
         sources = list(batch.texts)
         places = [at for at, text in enumerate(texts) if text != sources[at]]
         changed, places = len(places), [at for at in places if texts[at].strip()]
         places = [at for at in places if self.keep is None or self.keep(sources[at], texts[at])]
         rows, old_rows, origins = ([(text,) for text in column] for column in (texts, sources, batch.origins))
-        candidates = Candidates(rows, old_rows, batch.labels, self.originals_, batch.class_names, origins)
+        labels = [self._as_fitted(label, batch.class_names) for label in batch.labels]
+        candidates = Candidates(rows, old_rows, labels, self.originals_, batch.class_names, origins)
         for name, limit in self._limits.items():
             if places:
                 key, fails = _THRESHOLDS[name]

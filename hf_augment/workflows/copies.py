@@ -39,7 +39,8 @@ class CopyMaker:
     def __call__(self, table: pa.Table, start: int) -> pa.Table:
         """``start`` is the first row's place in the plan."""
         size, patience = len(table), PATIENCE * len(self._augmenters)
-        whole = self._augmenters[0].read(ArrowTable(table))
+        # Each judges the columns now. The rows that are tried again later are no fair sample.
+        whole, *_ = (augmenter.read(ArrowTable(table)) for augmenter in self._augmenters)
         wanted = self._plan.quotas[start : start + size].copy()
         attempts, failures = np.zeros((2, size), np.int64)
         siblings = _empty_set(size + int(wanted.sum()))
@@ -86,7 +87,7 @@ class CopyMaker:
             # Reading the rows once lets all their copies share one scan for words.
             is_whole = turn == 0 and np.array_equal(rows[at], np.arange(len(table)))
             view = ArrowTable(table if is_whole else table.take(rows[at]))
-            source = whole if is_whole else augmenter.read(view)
+            source = whole if is_whole else augmenter.read(view, refuse_stale=False)
             texts, methods = source.rewrite(
                 self._plan.first_copies[places] + augmenter.copy_number + attempts[at]
             )

@@ -15,6 +15,7 @@ from hf_augment.core.rows import ArrowTable
 from hf_augment.text.detect import other_language
 
 _LANGUAGE_SAMPLE = 200
+_HELD_OUT_SPLITS = ("validation", "valid", "val", "dev", "test")
 
 
 def checked(augmenter: Any) -> Augmenter:
@@ -38,6 +39,11 @@ def training_split(data: Any) -> Any:
     if "train" not in data:
         raise ValueError(f"There is no 'train' split among {list(data)}. Pass the training split itself.")
     return data["train"]
+
+
+def held_out_splits(names: Collection[str]) -> list[str]:
+    """Those for validation first."""
+    return [name for start in _HELD_OUT_SPLITS for name in names if name.lower().split("_")[0] == start]
 
 
 def shared_layout(dataset: Any, augmenters: list[Augmenter], *, refuse_stale: bool = True) -> Layout:
@@ -67,8 +73,7 @@ def prepared(augmenter: Augmenter, dataset: Any, exclude: Collection[str] = ()) 
         )
     # A combinator is rebuilt so that a Filter in it counts this call's candidates apart.
     is_rebuilt = isinstance(augmenter, Combinator) or not augmenter.is_ready
-    copy = augmenter.with_settings() if is_rebuilt else augmenter
-    copy = copy.at(epoch=augmenter.epoch, copy=augmenter.copy_number)
+    copy = augmenter.with_settings() if is_rebuilt else augmenter.at()
     return copy if copy.is_ready else copy.fit(dataset, exclude=exclude)
 
 

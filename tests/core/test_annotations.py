@@ -87,6 +87,46 @@ def test_unnamed_integer_tags_take_0_for_outside_unless_that_is_evidently_wrong(
         EDA(tags="ner_tags")({"tokens": ["word"] * 15, "ner_tags": [8] * 15})
 
 
+def numbered(rows, names):
+    features = Features(tokens=List(Value("string")), ner_tags=List(ClassLabel(names=names)))
+    return Dataset.from_list(
+        [{**row, "ner_tags": list(map(names.index, row["ner_tags"]))} for row in rows], features
+    )
+
+
+def test_a_stream_whose_outside_is_not_0_loses_no_entity():
+    stream = numbered([ROW] * 6, NAMES).to_iterable_dataset()
+    with pytest.raises(ValueError, match="3 looks more like 'O'"):
+        list(stream.map(EDA(tags="ner_tags"), batched=True))
+    assert list(stream.map(EDA(1, tags="ner_tags"))) == list(stream)
+
+
+def test_rows_that_are_tried_again_are_not_taken_for_a_sample_of_the_tags():
+    names = [{"tokens": ["Cape", "Old", "Verdigris", str(at)], "ner_tags": [1, 2, 2, 2]} for at in range(10)]
+    rows = Dataset.from_list([*names, *[{**ROW, "ner_tags": [0, 0, 0, 0, 1, 2, 0, 3, 0]}] * 3])
+    assert set(augment(rows, EDA(tags="ner_tags"), n=2)["aug_source"][13:]) == {10, 11, 12}
+
+
+def test_string_tags_with_no_outside_are_refused():
+    with pytest.raises(ValueError, match="it has no 'O'"):
+        edits.AddNeutralEmoji(tags="pos")({"tokens": ["The", "dog", "runs"], "pos": ["DET", "NOUN", "VERB"]})
+    row = {"tokens": ["Ana", "Cape", "Verdigris"], "ner_tags": ["B-PER", "B-LOC", "I-LOC"]}
+    assert EDA(tags="ner_tags")(row) == row
+
+
+def test_change_entity_matches_tags_by_name(tmp_path):
+    other = {"tokens": ["Bo", "saw", "Rome"], "ner_tags": ["B-PER", "O", "B-LOC"]}
+    edits.ChangeEntity(1, tags="ner_tags").fit(numbered([ROW, other], NAMES)).save_pretrained(tmp_path)
+    fitted = Augmenter.from_pretrained(tmp_path)
+    expected = {"tokens": ["Ana", "saw", "Cape", "Verdigris"], "ner_tags": ["B-PER", "O", "B-LOC", "I-LOC"]}
+    assert fitted(other) == expected
+    assert numbered([other], NAMES[::-1]).map(fitted)[0] == numbered([expected], NAMES[::-1])[0]
+    with pytest.raises(ValueError, match="'I-LOC' is not among those of 'ner_tags'"):
+        numbered([other], ["O", "B-PER", "B-LOC"]).map(fitted)
+    with pytest.raises(ValueError, match="as in a stream"):
+        list(numbered([other], NAMES[::-1]).to_iterable_dataset().map(fitted))
+
+
 def test_two_layers_of_tags():
     row = {**ROW, "chunks": ["B-NP", "I-NP", "I-NP", "O", "O", "B-NP", "O", "O", "O"]}
     for new in outputs(EDA(1, tags=["ner_tags", "chunks"]), row, 50):

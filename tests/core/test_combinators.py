@@ -94,3 +94,13 @@ def test_lambda_gets_a_generator_that_is_seeded_for_the_row():
 def test_bad_combinations_fail_at_construction(build, message):
     with pytest.raises((TypeError, ValueError), match=message):
         build()
+
+
+def test_a_stream_outlasts_with_settings_a_combinator_and_saving(tmp_path):
+    assert EDA().at(epoch=3, copy=2).with_settings(alpha=0.2)(REVIEWS) == EDA(0.2).at(epoch=3, copy=2)(
+        REVIEWS
+    )
+    trees = [Compose([OneOf([EDA().at(epoch=epoch, copy=copy)])]) for epoch in (0, 1) for copy in (0, 1)]
+    assert len({tuple(tree(REVIEWS)) for tree in trees}) == 4
+    trees[-1].save_pretrained(tmp_path)
+    assert Compose.from_pretrained(tmp_path)(REVIEWS) == trees[-1](REVIEWS)

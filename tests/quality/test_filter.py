@@ -1,9 +1,9 @@
 import pytest
-from datasets import Dataset
+from datasets import ClassLabel, Dataset
 from datasets.fingerprint import Hasher
 
 from hf_augment import EDA, Compose, Filter, Lambda, OneOf, augment, edits
-from hf_augment.learners import Tfidf
+from hf_augment.learners import Embeddings, Tfidf
 from hf_augment.quality import Fluency, LabelAlignment, Similarity
 from hf_augment.testing import check_augmenter
 from hf_augment.workflows.recipe import read_recipes
@@ -66,6 +66,25 @@ def test_alignment_drops_the_copies_that_change_class(threshold):
     copies = augment(data, judged)["text"][60:]
     assert len(copies) > 55 and all(text.endswith(" today") for text in copies)
     assert 0.3 < judged.acceptance_rate < 0.7 and not judged.is_ready
+
+
+def test_a_fitted_filter_matches_classes_by_name(tmp_path):
+    named = reviews(60)
+    forms = [
+        named,
+        *(
+            named.cast_column("label", ClassLabel(names=order))
+            for order in (["bad", "good"], ["good", "bad"])
+        ),
+    ]
+    surrogate = LabelAlignment(Embeddings(tiny.saved(tiny.bert("AutoModel"), tmp_path / "encoder")))
+    for data in forms[:2]:
+        fitted = Filter(EDA(), min_alignment=0.5, measures=[surrogate], tries=1).fit(data)
+        fitted.save_pretrained(tmp_path / "filter")
+        expected = data.map(fitted)["text"]
+        assert 0 < fitted.acceptance_rate < 1
+        for judged in (fitted, Filter.from_pretrained(tmp_path / "filter")):
+            assert all(form.map(judged)["text"] == expected for form in forms)
 
 
 def test_a_fitted_filter_keeps_the_contract_and_owns_up_to_its_rows():

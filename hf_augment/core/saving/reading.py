@@ -80,7 +80,7 @@ class _Reader:
                     f"What this {augmenter.name} has learned depends on {changed[0]}=. To change that, "
                     f"load it, call with_settings({changed[0]}=...) and fit it again."
                 )
-        return augmenter.at(epoch=manifest.get("epoch", 0), copy=manifest.get("copy", 0))
+        return augmenter
 
     def _decoded(self, value: Any) -> Any:
         if isinstance(value, list):
@@ -137,7 +137,9 @@ class _Reader:
         if is_outermost:
             changes = self._changes.items()
             settings |= {name: new for name, new in changes if name in known or name not in self._used_inside}
-        return cls(**settings)
+        part = cls(**settings)
+        stream = {"epoch": described.get("epoch", 0), "copy": described.get("copy", 0)}
+        return part.at(**stream) if isinstance(part, Augmenter) else part
 
     def _record(self, name: str, fields: dict[str, Any]) -> Any:
         cls = self._class(name)

@@ -8,12 +8,13 @@ import re
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import regex
 from safetensors.numpy import save
 
+from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.configurable import Configurable
 from hf_augment.core.saving.classes import own_class
 from hf_augment.core.saving.folder import Draft, parts_of, write_folder, write_json
@@ -21,9 +22,6 @@ from hf_augment.core.settings import parameters
 from hf_augment.models.identity import is_loaded, is_local, is_named
 from hf_augment.models.loading import Checkpoint, quiet_transformers
 from hf_augment.models.weights import Weights
-
-if TYPE_CHECKING:
-    from hf_augment.core.augmenter import Augmenter
 
 ADAPTER_CONFIG, ADAPTER_WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
 
@@ -40,7 +38,7 @@ class _Writer:
         self._arrays: dict[str, Any] = {}
 
     def write(self, augmenter: Augmenter) -> None:
-        contents = {**self._object(augmenter), "epoch": augmenter.epoch, "copy": augmenter.copy_number}
+        contents = self._object(augmenter)
         if augmenter.needs_fit:
             state = self._encoded(augmenter.saved_state(), "what it learned")
             contents["state"] = self._draft.add("state", ".json", lambda path: write_json(path, state))
@@ -107,6 +105,7 @@ class _Writer:
             "class": cls.__name__ if own_class(cls.__name__) is cls else f"user:{cls.__name__}",
             "settings": {name: self._encoded(given[name], name) for name in given if name not in unsaved},
             **({"unsaved": unsaved} if unsaved else {}),
+            **({"epoch": part.epoch, "copy": part.copy_number} if isinstance(part, Augmenter) else {}),
             # A later version may have other defaults.
             "defaults": {name: value for name, value in defaults.items() if is_plain_default(value)},
         }
