@@ -14,7 +14,7 @@ from hf_augment.core.augmenter import Augmenter
 from hf_augment.workflows.frames import grow_frame
 from hf_augment.workflows.growing import grow, like, widened
 from hf_augment.workflows.plan import MOST_COPIES, Request
-from hf_augment.workflows.prepare import checked, shared_layout, training_split
+from hf_augment.workflows.prepare import checked, held_out_splits, shared_layout, training_split
 
 logger = logging.getLogger(__name__)
 
@@ -31,8 +31,9 @@ def augment(
 ) -> Any:
     """The original rows, then up to ``n`` new rows for each, with ``aug_source`` and ``aug_method``.
 
-    No new row equals an original or another copy of its source. Those that could not be made are counted
-    in a warning and in the recipe. If a long call is stopped, the same call goes on from where it was.
+    No new row equals an original, a test or validation row, or another copy of its source. Those that could
+    not be made are counted in a warning and in the recipe. If a long call is stopped, the same call goes on
+    from where it was.
 
     Args:
         data: A ``Dataset``; a ``DatasetDict``, of which only ``train`` gets new rows; a pandas
@@ -73,7 +74,8 @@ def augment(
     elif isinstance(data, pd.DataFrame):
         grown, outcome = grow_frame(data, listed, request)
     else:
-        grown, outcome = grow(training_split(data), listed, request)
+        held_out = [data[name] for name in held_out_splits(data)] if isinstance(data, DatasetDict) else []
+        grown, outcome = grow(training_split(data), listed, request, held_out)
     if outcome.dropped:
         logger.warning(
             "augment made %d of the %d new rows asked for. The other %d were dropped: the method had "

@@ -51,9 +51,17 @@ class Census:
 
     Args:
         earlier: If the rows were augmented before, each one's ``aug_source`` and whether it is an original.
+        held_out: The hashes of test rows, which no new row may equal.
     """
 
-    def __init__(self, size: int, hashes: Iterable[Ints], earlier: tuple[Ints, Mask] | None) -> None:
+    def __init__(
+        self,
+        size: int,
+        hashes: Iterable[Ints],
+        earlier: tuple[Ints, Mask] | None,
+        held_out: Iterable[Ints] = (),
+    ) -> None:
+        self.held_out = np.concatenate([np.empty(0, np.int64), *held_out])
         self.size = self.originals = self.sources = size
         self.hashes: Ints = gathered(size, hashes)
         self.ordered: Ints = in_order(self.hashes)

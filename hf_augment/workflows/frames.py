@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from datasets import Dataset, Features
 
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.columns import METHOD, SOURCE
+from hf_augment.core.json_columns import values_in
 from hf_augment.core.rows import ArrowTable
 from hf_augment.text.kernel import Mask
 from hf_augment.workflows.digests import table_digest
@@ -33,7 +36,9 @@ def grow_frame(
         )
     annotations = [name for each in augmenters for name in (*each.tags, *each.spans, *each.reads)]
     needed = {*annotations, "label", "labels", *(each.label_column for each in augmenters)}
-    seen = pa.table({name: _as_arrow(frame[name], name in needed) for name in frame if isinstance(name, str)})
+    spans = {name for each in augmenters for name in each.spans}
+    names = [name for name in frame if isinstance(name, str)]
+    seen = pa.table({name: _as_arrow(frame[name], name in needed, name in spans) for name in names})
     # Asked now, so that an error which lists the columns lists only the user's.
     outputs = augmenters[0].layout(ArrowTable(seen)).outputs
     seen = seen.append_column(_ROW, pa.array(np.arange(len(frame))))
@@ -54,12 +59,14 @@ def grow_frame(
     return result, outcome
 
 
-def _as_arrow(column: pd.Series, is_needed: bool) -> Any:
+def _as_arrow(column: pd.Series, is_needed: bool, holds_spans: bool) -> Any:
     try:
         array = pa.array(column, from_pandas=True)
         array = array.cast(array.type.value_type) if pa.types.is_dictionary(array.type) else array
         Features.from_arrow_schema(pa.schema({"column": array.type}))
     except (ValueError, TypeError, NotImplementedError, OverflowError) as error:
+        if holds_spans:  # Offsets may stand beside a label.
+            return _as_json(column.tolist(), _plain)
         if is_needed:
             raise ValueError(f"The column {column.name!r} must hold values of one type: {error}") from None
         return _stand_in(column.tolist())
@@ -68,23 +75,33 @@ def _as_arrow(column: pd.Series, is_needed: bool) -> Any:
 
 def _stand_in(cells: list[Any]) -> Any:
     """Enough of a column of mixed values to find the text in it, or to see that it would go stale."""
-    if any(isinstance(cell, list | tuple) for cell in cells):
-        return pa.array(list(map(_offsets, cells)), pa.list_(pa.list_(pa.int64())))
+    if any(isinstance(cell, list | tuple | dict) for cell in cells):
+        return _as_json(cells, lambda value: _plain(value) if hasattr(value, "tolist") else None)
     if any(isinstance(cell, str) for cell in cells):
         return pa.array([cell if isinstance(cell, str) else None for cell in cells], pa.string())
     return pa.nulls(len(cells), pa.bool_())
 
 
-def _offsets(cell: Any) -> list[list[int]]:
-    items = cell if isinstance(cell, list | tuple) else ()
-    spans = (item for item in items if isinstance(item, list | tuple))
-    return [[place for place in span[:2] if type(place) is int] for span in spans]
+def _as_json(cells: list[Any], convert: Callable[[Any], Any]) -> Any:
+    """``convert`` is given what JSON has no form for."""
+    texts = [
+        None
+        if pd.api.types.is_scalar(cell) and pd.isna(cell)
+        else json.dumps(cell, skipkeys=True, default=convert)
+        for cell in cells
+    ]
+    return pa.array(texts, pa.string()).cast(pa.json_())
+
+
+def _plain(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise ValueError(f"Spans of mixed types may hold only numbers and strings, not {value!r:.80}.")
+    return value.tolist()
 
 
 def _as_pandas(values: pa.ChunkedArray) -> pd.Series:
-    return (
-        pd.Series(values.to_pylist(), dtype=object) if pa.types.is_nested(values.type) else values.to_pandas()
-    )
+    is_nested = pa.types.is_nested(values.type) or values.type == pa.json_()
+    return pd.Series(values_in(values), dtype=object) if is_nested else values.to_pandas()
 
 
 def _with_copies(column: pd.Series, is_copy: Mask, new: pd.Series) -> Any:

@@ -15,6 +15,7 @@ from datasets.table import InMemoryTable, MemoryMappedTable, concat_tables
 
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.columns import Layout
+from hf_augment.core.json_columns import empty_table
 from hf_augment.core.rows import ArrowTable, rows_within
 from hf_augment.text.kernel import Ints
 from hf_augment.workflows import pieces, provenance
@@ -23,6 +24,7 @@ from hf_augment.workflows.copies import ORIGIN, CopyMaker
 from hf_augment.workflows.digests import digest, fingerprint, table_digest
 from hf_augment.workflows.plan import Outcome, Plan, Request, carry_out
 from hf_augment.workflows.prepare import language_of, prepared, shared_layout
+from hf_augment.workflows.reading import hashes_of, rows_of
 from hf_augment.workflows.recipe import describe, with_recipe
 from hf_augment.workflows.vector_copies import VectorCopyMaker, embedded, only_vector_augmenter
 
@@ -30,15 +32,24 @@ from hf_augment.workflows.vector_copies import VectorCopyMaker, embedded, only_v
 _QUICK_PIECE_BYTES, _SLOW_PIECE_BYTES = 1 << 23, 1 << 16
 _LEAST_SLOW_PIECES, _LEAST_SLOW_ROWS, _MOST_PIECES = 8, 64, 4000
 _BATCH_ROWS, _BATCH_BYTES, _COPY_BYTES = 4096, 1 << 20, 1 << 25
+_PLAIN = {"string_view": pa.large_string(), "binary_view": pa.large_binary()}
 
 
-def grow(data: Dataset, augmenters: list[Augmenter], request: Request) -> tuple[Dataset, Outcome]:
+def grow(
+    data: Dataset, augmenters: list[Augmenter], request: Request, held_out: Sequence[Dataset] = ()
+) -> tuple[Dataset, Outcome]:
+    """The texts of ``held_out`` stay out of the new rows, and out of any pool that is fitted here."""
     layout = shared_layout(data, augmenters)
     given = widened(data, layout, augmenters)
     earlier = provenance.sources_and_originals(given) if provenance.has_provenance(data) else None
-    census = Census(len(given), provenance.hashes_by_batch(given, augmenters[0], layout.outputs), earlier)
+    barred = (hashes for split in held_out for hashes in hashes_of(split, layout.texts))
+    census = Census(
+        len(given), provenance.hashes_by_batch(given, augmenters[0], layout.outputs), earlier, barred
+    )
     originals = given if census.sources == len(given) else given.select(np.flatnonzero(census.present))
-    ready = [prepared(augmenter, originals) if len(data) else augmenter for augmenter in augmenters]
+    to_exclude = held_out if not all(augmenter.is_ready for augmenter in augmenters) else ()
+    excluded = {text for split in to_exclude for row in rows_of(split, layout.texts) for text in row}
+    ready = [prepared(augmenter, originals, excluded) if len(data) else augmenter for augmenter in augmenters]
     with ExitStack() as runs:
         outcome = carry_out(_Local(given, layout, ready, request.num_proc, runs), census, ready, request)
     repeats = [given.select(outcome.repeats)] if len(outcome.repeats) else []
@@ -72,6 +83,9 @@ def widened(split: Dataset, layout: Layout, augmenters: Sequence[Augmenter], sta
     outputs = zip(layout.texts, layout.outputs, strict=True)
     filled = [field.name for field in split.data.schema if field.type != pa.null()]
     added = {output: provenance.column(split, text) for text, output in outputs if output not in filled}
+    added = {
+        name: texts.cast(pa.string()) if texts.type == pa.null() else texts for name, texts in added.items()
+    }
     return provenance.with_provenance(provenance.with_columns(split, added), start)
 
 
@@ -110,8 +124,15 @@ def copies_of(table: pa.Table, start: int, augmenters: Sequence[Augmenter], plan
     maker = VectorCopyMaker(encoder, plan) if encoder else CopyMaker(augmenters, plan)
     most = int(plan.quotas[start : start + len(table)].max(initial=0))
     size = min(_BATCH_ROWS, rows_within(table, min(_BATCH_BYTES, _COPY_BYTES // (most + 1))))
+    # Arrow cannot take rows from views, so those are plain columns in between.
+    plain = pa.schema([each.with_type(_PLAIN.get(str(each.type), each.type)) for each in table.schema])
     for at in range(0, len(table) if most else 0, size):
-        yield maker(table.slice(at, size).combine_chunks(), start + at)
+        part = table.slice(at, size).combine_chunks()
+        if plain == table.schema:
+            yield maker(part, start + at)
+        else:
+            copies = maker(part.cast(plain.with_metadata(table.schema.metadata or {})), start + at)
+            yield copies.cast(table.schema.append(copies.field(ORIGIN)))
 
 
 def labels_in(table: pa.Table, augmenter: Augmenter) -> list[Any]:
@@ -155,12 +176,13 @@ class _Local:
         size = piece_rows(plan, text_bytes, self._augmenters, sharers)
         is_quick = all(augmenter.is_quick for augmenter in self._augmenters)
         if not plan.quotas.any() or (size >= rows and is_quick):
-            table = pa.concat_tables([self._schema.empty_table(), *make(0, rows)])
+            table = pa.concat_tables([empty_table(self._schema), *make(0, rows)])
             return Dataset(table, fingerprint=table_digest(table))
 
         parts = [fingerprint(augmenter) for augmenter in self._augmenters]
         is_repeatable = all(parts) and datasets.is_caching_enabled()
-        name = digest(table_digest(self._table), parts) if is_repeatable else None
+        inputs = self._table, pa.table({"known": plan.known})
+        name = digest(*map(table_digest, inputs), parts) if is_repeatable else None
         # As with `map`, rows that came from disk stay cached there, and rows in memory leave nothing.
         keep = is_repeatable and bool(self._rows.cache_files)
         folder = self._runs.enter_context(pieces.run_folder(name, keep=keep))

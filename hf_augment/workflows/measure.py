@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from hf_augment.quality.base import Measure
 
 ORIGINAL = "original"
+_MOST_UNCHANGED = 0.25
 
 
 def measure(
@@ -131,4 +133,12 @@ def _copies(data: Dataset, column: Any, label_column: str | None) -> tuple[list[
         Originals([rows[at] for at in originals.values()], [labels[at] for at in originals.values()]),
         layout.class_names,
     )
+    # `augment` makes no copy that equals its source.
+    same = sum(map(operator.eq, candidates.rows, candidates.sources))
+    written = {name for recipe in read_recipes(data) for name in recipe["output_columns"]}
+    if column is None and written != set(layout.texts) and same > len(places) * _MOST_UNCHANGED:
+        raise ValueError(
+            f"{same} of the {len(places)} copies equal their sources in {list(layout.texts)}, so the new "
+            "texts seem to be elsewhere. Name their columns with column=."
+        )
     return places, [methods[at] for at in places], candidates

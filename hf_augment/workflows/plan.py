@@ -116,13 +116,14 @@ def _priorities(census: Census, first_copies: Ints, augmenter: Augmenter) -> Ite
 
 def _known(engine: Engine, census: Census, augmenters: Sequence[Augmenter]) -> Ints:
     """The text of a row with no label may be given one, from a pool."""
-    if any(augmenter.gives != "new text" for augmenter in augmenters):
+    is_all_new_text = all(augmenter.gives == "new text" for augmenter in augmenters)
+    if not (is_all_new_text or len(census.held_out)):
         return census.ordered
-    parts = ([not (is_missing(label) or label == "") for label in labels] for labels in engine.labels())
-    hashes = gathered(census.size, parts)
-    hashes *= census.hashes
-    hashes.sort()
-    known: Ints = hashes
+    known: Ints = gathered(census.size + len(census.held_out), [census.hashes, census.held_out])
+    if is_all_new_text:
+        parts = ([not is_missing(label) for label in labels] for labels in engine.labels())
+        known[: census.size] *= gathered(census.size, parts)
+    known.sort()
     return known
 
 

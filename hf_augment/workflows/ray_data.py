@@ -13,6 +13,7 @@ from datasets import Dataset
 
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.columns import METHOD, SOURCE, Layout
+from hf_augment.core.json_columns import empty_table
 from hf_augment.core.rows import ArrowTable
 from hf_augment.text.kernel import Ints
 from hf_augment.workflows import provenance
@@ -37,7 +38,7 @@ def grow_on_ray(
     blocks, sizes, schemas = zip(*filled, strict=True)
     # Each block has the types of its own values, so one may have nothing but nulls where others have text.
     schema = pa.unify_schemas(schemas, promote_options="permissive")
-    head = _dataset(schema.empty_table())
+    head = _dataset(empty_table(schema))
     layout, starts = shared_layout(head, augmenters), [0, *accumulate(sizes)]
     shared = ray.put(augmenters)
     given = [
@@ -165,7 +166,7 @@ def _shape(block: pa.Table) -> tuple[int, pa.Schema | None]:
 def _widen(
     block: pa.Table, schema: pa.Schema, layout: Layout, augmenters: list[Augmenter], start: int
 ) -> pa.Table:
-    table = pa.concat_tables([schema.empty_table(), block], promote_options="permissive")
+    table = pa.concat_tables([empty_table(schema), block], promote_options="permissive")
     wide = widened(_dataset(table), layout, augmenters, start).data.table
     columns = {name: each[name] for each in (table, wide) for name in each.column_names}
     return pa.table(columns, metadata=wide.schema.metadata)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from datasets import Dataset
 
 from hf_augment.core.columns import Kind, Layout, kind_of_feature
+from hf_augment.core.rows import Dictionary
 from hf_augment.edits import WordDeletion
+from hf_augment.text.kernel import Ints
 from hf_augment.workflows import provenance
 from hf_augment.workflows.prepare import shared_layout
 from hf_augment.workflows.recipe import read_recipes
@@ -38,6 +40,14 @@ def rows_of(data: Dataset, columns: Sequence[str]) -> list[tuple[str, ...]]:
     """A null is an empty text, and tokens are joined by spaces."""
     sides = (provenance.column(data, name).to_pylist() for name in columns)
     return [tuple(map(as_text, row)) for row in zip(*sides, strict=True)]
+
+
+def hashes_of(data: Dataset, columns: Sequence[str]) -> Iterator[Ints]:
+    """As an augmenter hashes those texts, whatever the other columns hold."""
+    reader = WordDeletion(column=columns)
+    for table in provenance.tables(data.select_columns(columns)):
+        texts = {name: list(map(as_text, table[name].to_pylist())) for name in columns}
+        yield reader.read(Dictionary(texts, is_batch=True), refuse_stale=False).hashes
 
 
 def as_text(value: Any) -> str:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import numbers
+import re
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from datasets import Dataset, DatasetDict
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from hf_augment.core import registry
 from hf_augment.core import settings as check
 from hf_augment.core.columns import METHOD, SOURCE, Kind, kind_of_feature
 from hf_augment.core.keys import derive, uniform
@@ -43,13 +46,7 @@ def train_test_split(data: Any, *, test_size: float = 0.2, seed: int = 0, column
         )
     refuse_untraceable(data)
     recipes = read_recipes(data)
-    if fitted := [
-        used["name"] for recipe in recipes for used in recipe["augmenters"] if used["fitted_on_these_rows"]
-    ]:
-        raise ValueError(
-            f"{fitted[0]} was fitted on all of these rows, so its copies would carry the test rows into "
-            "training. Split first, then augment the training side."
-        )
+    _refuse_fitted(data, recipes)
     sources, is_original = provenance.sources_and_originals(data)
     names = check.strings("column", column) or (recipes[-1]["output_columns"] if recipes else None)
     rows = rows_of(data, _text_columns(data, names, is_given=column is not None))
@@ -78,6 +75,20 @@ def refuse_untraceable(data: Dataset) -> None:
         raise ValueError(
             f"This dataset was augmented, but has lost {SOURCE!r} and {METHOD!r}, so its copies cannot be "
             "kept from the held-out rows. Keep both columns, or pass the data as it was before."
+        )
+
+
+def _refuse_fitted(data: Dataset, recipes: list[dict[str, Any]]) -> None:
+    fitted = [used["name"] for each in recipes for used in each["augmenters"] if used["fitted_on_these_rows"]]
+    # A DataFrame or a file keeps no recipe, and then the methods' names are all there is to go by.
+    if not recipes and provenance.has_provenance(data):
+        methods = provenance.column(data, METHOD).cast(pa.string()).drop_null().unique().to_pylist()
+        names = registry.LOCATIONS.keys() & re.findall(r"\w+", " ".join(methods))
+        fitted = [name for name in sorted(names) if registry.find(name).needs_fit]
+    if fitted:
+        raise ValueError(
+            f"{fitted[0]} {'was' if recipes else 'may have been'} fitted on all of these rows, so its copies "
+            "would carry the test rows into training. Split first, then augment the training side."
         )
 
 

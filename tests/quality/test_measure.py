@@ -103,3 +103,12 @@ def test_the_default_measures_suit_the_labels_and_the_language(texts, label, abs
 def test_mistakes_name_their_cause(bigger, call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call(bigger)
+
+
+def test_it_does_not_guess_a_column_that_was_not_rewritten():
+    no_recipe = Dataset.from_pandas(augment(reviews(20).to_pandas(), EDA(output_column="new")))
+    pairs = augment(reviews(20).add_column("other", reviews(20, 1)["text"]), EDA(column=["text", "other"]))
+    for data in (no_recipe, pairs.rename_column("other", "second")):
+        with pytest.raises(ValueError, match="Name their columns with column="):
+            measure(data, "unchanged")
+    assert measure(no_recipe, "unchanged", column="new")["unchanged"]["EDA"] == 0

@@ -131,3 +131,11 @@ def test_the_teacher_is_right_whether_the_names_help_mislead_or_say_nothing(name
     predict = Teacher(knowing).taught(Lesson([(text,) for text in data["text"]], task.targets(labels), task))
     predicted = np.array(task.classes)[predict([(text,) for text in test["text"]]).argmax(1)]
     assert list(predicted) == [names[label == "travel"] for label in test["label"]]
+
+
+def test_augment_keeps_a_dataset_dicts_test_texts_out_of_the_pool():
+    test = Dataset.from_dict(
+        {"text": [text.upper() for text in POOL[:150]], "label": [TRAIN[0]["label"]] * 150}
+    )
+    new = augment(DatasetDict(train=TRAIN, test=test), retriever(), n=4)["train"]["text"][10:]
+    assert len(new) == 40 and set(new) <= set(POOL[150:])

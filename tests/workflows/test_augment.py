@@ -212,3 +212,46 @@ def test_giving_up_early_on_rows_with_nothing_to_edit_loses_no_copy(edit, monkey
     grown = augment(data, edit(), n=2).to_dict()
     monkeypatch.setattr(edit, "may_rewrite", Augmenter.may_rewrite)
     assert grown == augment(data, edit(), n=2).to_dict() and len(grown["text"]) > len(data)
+
+
+@pytest.mark.parametrize("kind", ["text", "pair", "tokens", "new text"])
+def test_no_new_row_equals_a_held_out_one(kind, reviews):
+    class Writer(Augmenter):
+        gives = "new text"
+
+        def rewrite(self, batch):
+            return [f"Text {key}" for key in batch.keys]
+
+    tokens = [text.split() for text in REVIEWS]
+    data, augmenter = {
+        "text": (reviews, EDA()),
+        "pair": (reviews.add_column("other", REVIEWS[::-1]), EDA(column=["text", "other"])),
+        "tokens": (
+            Dataset.from_dict({"tokens": tokens, "ner": [["O"] * len(row) for row in tokens]}),
+            EDA(tags="ner"),
+        ),
+        "new text": (reviews, Writer()),
+    }[kind]
+    copies = augment(data, augmenter, n=2).skip(8).select_columns(data.column_names)
+    for name, shared in [("test", 0), ("validation_matched", 0), ("unlabelled", 16)]:
+        grown = augment(DatasetDict({"train": data, name: copies}), augmenter, n=2)["train"]
+        assert len(grown) == 24
+        assert sum(row in copies.to_list() for row in grown.select_columns(data.column_names)) == shared
+
+
+def test_cached_pieces_are_not_reused_beside_another_test_split(reviews, tmp_path):
+    reviews.save_to_disk(tmp_path)
+    data, marked = load_from_disk(tmp_path), Lambda(lambda text, rng: f"{text} {rng.random()}", with_rng=True)
+    copies = augment(data, marked).skip(8).select_columns(data.column_names)
+    assert not set(augment(DatasetDict(train=data, test=copies), marked)["train"]["text"]) & set(
+        copies["text"]
+    )
+
+
+def test_a_blank_label_is_no_class():
+    grown = augment(labelled([""] * 9 + ["a"] * 4 + ["b"]), EDA(), balance=True)
+    assert Counter(grown["label"]) == {"": 9, "a": 4, "b": 4}
+
+
+def test_a_column_of_nothing_but_nulls_gets_no_copies():
+    assert list(augment(Dataset.from_dict({"text": [None, None]}), EDA())["text"]) == [None, None]

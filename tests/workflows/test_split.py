@@ -69,3 +69,12 @@ def test_rows_of_a_method_that_was_fitted_on_the_whole_are_refused(dataset):
 def test_mistakes_name_their_remedy(dataset, call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call(dataset)
+
+
+def test_with_no_recipe_a_method_that_learns_is_told_by_its_name(dataset):
+    def through_pandas(augmenter):
+        return Dataset.from_pandas(augment(dataset.to_pandas(), augmenter))
+
+    with pytest.raises(ValueError, match="TfidfInsertion may have been fitted"):
+        train_test_split(through_pandas(Compose([EDA(), edits.TfidfInsertion()])))
+    assert len(train_test_split(through_pandas(EDA()))["test"]) == 8

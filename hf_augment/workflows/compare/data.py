@@ -18,11 +18,11 @@ from hf_augment.learners.task import CLASSIFICATION, REGRESSION, Row, Task
 from hf_augment.text.kernel import Floats, Ints
 from hf_augment.text.plain import plain_form
 from hf_augment.workflows import provenance
+from hf_augment.workflows.prepare import held_out_splits
 from hf_augment.workflows.reading import labels_of, rows_of
 from hf_augment.workflows.split import refuse_untraceable, train_test_split
 
 _FEW_CLASSES = 10
-_SCORED_SPLITS = ("validation", "valid", "val", "dev", "test")
 
 
 class Size(NamedTuple):
@@ -161,8 +161,7 @@ def _originals(split: Dataset, layout: Layout, reader: Augmenter) -> Part:
 
 
 def _scored_split(data: Mapping[str, Dataset], layout: Layout, reader: Augmenter) -> tuple[str, Part]:
-    names = [name for start in _SCORED_SPLITS for name in data if name.lower().split("_")[0] == start]
-    for name in names:
+    for name in held_out_splits(data):
         if layout.label not in data[name].column_names:
             continue
         if missing := [column for column in layout.texts if column not in data[name].column_names]:
