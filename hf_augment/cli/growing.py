@@ -14,6 +14,7 @@ from hf_augment.cli.tables.table import CHUNK_ROWS, RowPicker, Table, chunks_of
 from hf_augment.cli.typed_view import ROW, seen_names, typed_view
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.columns import METHOD, SOURCE
+from hf_augment.core.json_columns import values_in
 from hf_augment.text.kernel import Mask
 from hf_augment.workflows.augment import augment
 from hf_augment.workflows.prepare import shared_layout
@@ -92,8 +93,8 @@ def _merged(original: pa.ChunkedArray, before: pa.ChunkedArray, after: pa.Chunke
         is_same = pc.coalesce(pc.equal(before.cast(after.type), after), after.is_null())
         new = cells.mixed(after.to_pylist()) if cells.is_mixed(original) else after
     else:
-        values = after.to_pylist()
-        is_same = pa.array([old == value for old, value in zip(before.to_pylist(), values, strict=True)])
+        values = values_in(after)
+        is_same = pa.array([old == value for old, value in zip(values_in(before), values, strict=True)])
         new = cells.mixed(values) if cells.is_mixed(original) else cells.texts_of(after)
     kept = cells.plain(original)
     return pc.if_else(is_same, kept, new.cast(kept.type)).cast(original.type)

@@ -15,7 +15,9 @@ from hf_augment.cli.tables.cells import Kind
 from hf_augment.cli.tables.stored import feature_of
 from hf_augment.cli.tables.table import Table, chunks_of, plain_name
 from hf_augment.core.augmenter import Augmenter
+from hf_augment.core.json_columns import empty_table
 from hf_augment.core.rows import ArrowTable
+from hf_augment.core.spans import START_FIELDS
 
 # Says which row of the file a row came from. `aug_source` cannot, in a file that was augmented before.
 ROW = "_file_row"
@@ -23,6 +25,8 @@ ROW = "_file_row"
 _NO_NUMBER = pa.array(["", "na", "n/a", "#n/a", "nan", "null", "none"])
 _LARGEST_EXACT_FLOAT = 2**53
 _LABELS_LOOKED_AT = 100_000
+# As pandas writes records and tuples into CSV.
+_PYTHON_SPAN = rf"^[\[{{].*'({'|'.join(START_FIELDS)})': (array\()?\[?\d|^\[(\(\d+, \d+[,)]|\[\d+, \d+, ')"
 _NO_TEXT = pa.scalar(None, pa.string())
 
 
@@ -58,6 +62,12 @@ def typed_view(
         seen = names[name]
         if seen in texts and not has_tokens:
             reading = _as_texts(name, column)
+        elif table.all_text and _are_python_spans(column):
+            if any(seen in augmenter.spans for augmenter in augmenters):
+                raise ValueError(f"The spans in {name!r} are spelled as in Python. Save them as JSON.")
+            # They cannot be read, but the augmenters must see that they would go stale.
+            unread = pa.struct({"start": pa.int64()})
+            reading = _Reading(unread, partial(_nulls, unread))
         elif seen in labels and labels_as_text:
             reading = _as_names(feature_of(name, column.type, table.schema))
         elif seen in labels and cells.holds_text(column):
@@ -70,7 +80,7 @@ def typed_view(
             converters[name], features[seen] = reading.convert, feature
     # Asked now, so that an error which lists the columns lists only the user's.
     for augmenter in augmenters:
-        augmenter.layout(ArrowTable(features.arrow_schema.empty_table()))
+        augmenter.layout(ArrowTable(empty_table(features.arrow_schema)))
     schema = Features({**features, ROW: Value("int64")}).arrow_schema
 
     def chunks() -> Iterator[pa.Table]:
@@ -113,6 +123,10 @@ def _as_texts(name: str, column: pa.ChunkedArray) -> _Reading | None:
     return _Reading(pa.string(), _only_texts)
 
 
+def _nulls(arrow: pa.DataType, chunk: Any) -> Any:
+    return pa.nulls(len(chunk), arrow)
+
+
 def _only_texts(chunk: Any) -> Any:
     return pc.if_else(pc.equal(cells.kinds_of(chunk), Kind.TEXT), cells.texts_of(chunk), _NO_TEXT)
 
@@ -123,7 +137,21 @@ def _as_it_is(column: pa.ChunkedArray) -> _Reading | None:
     if 2 * pc.sum(pc.equal(cells.kinds_of(column), Kind.TEXT)).as_py() > len(column):
         return _Reading(pa.string(), _only_texts)
     arrow = cells.arrow_type(column)
-    return None if arrow is None else _Reading(arrow, partial(cells.to_arrow, arrow=arrow))
+    if arrow is None:
+        return _as_json(cells.texts_of) if cells.kinds_in(column) == {Kind.NESTED} else None
+    return _Reading(arrow, partial(cells.to_arrow, arrow=arrow))
+
+
+def _as_json(texts_of: Callable[[Any], Any]) -> _Reading:
+    """Lists and objects that no one type holds may still be spans."""
+    return _Reading(pa.json_(), lambda chunk: texts_of(chunk).cast(pa.json_()))
+
+
+def _are_python_spans(column: pa.ChunkedArray) -> bool:
+    texts = _or_null(_trimmed(column[:_LABELS_LOOKED_AT]))
+    return bool(pc.all(pc.match_substring_regex(texts, r"^[\[{]")).as_py()) and bool(
+        pc.any(pc.match_substring_regex(texts, _PYTHON_SPAN)).as_py()
+    )
 
 
 def _are_scores(column: pa.ChunkedArray) -> bool:
@@ -150,7 +178,11 @@ def _parsed(column: pa.ChunkedArray, texts_of: Callable[[Any], Any]) -> _Reading
     ):
         try:
             arrow = cells.nested_type(map(values, chunks))
-            return None if arrow is None else _Reading(arrow, lambda chunk: pa.array(values(chunk), arrow))
+            if arrow is not None:
+                return _Reading(arrow, lambda chunk: pa.array(values(chunk), arrow))
+            for chunk in chunks:  # The search for a type stops at the first misfit.
+                values(chunk)
+            return _as_json(texts)
         except json.JSONDecodeError:
             pass
     return _Reading(pa.string(), texts)
