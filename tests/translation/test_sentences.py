@@ -130,3 +130,16 @@ def test_headlines_messages_and_lists_stay_apart(lines):
     translator = Scripted()
     BackTranslation(translator=translator)("\n".join(lines))
     assert sorted(translator.inputs) == sorted(lines)
+
+
+@pytest.mark.parametrize(
+    "word",
+    ["it&#39;s", "group #39;s", "I&#x27;m", "un<b>believ</b>ably", "user{n}name", "a{n}b{m}c", "né{n}e"],
+)
+def test_a_span_inside_a_word_does_not_split_it(word):
+    text = f"I think {word} a small cup."
+    assert BackTranslation(translator=Scripted())(text) == text.replace("small", "tiny")
+
+
+def test_a_word_that_touches_an_emoji_is_still_translated():
+    assert BackTranslation(translator=Scripted())("It is small😀 today.") == "It is tiny 😀 today."

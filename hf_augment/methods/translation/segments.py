@@ -133,7 +133,19 @@ def _stand_in_spans(view: str, hidden: dict[int, str], start: int, end: int) -> 
     # Tags move as one piece with the words between them, so they cannot come back out of order.
     if tags := _tags(hidden, start, end):
         spans.append((tags[0], tags[-1] + 1))
-    return _merged(spans)
+    return _merged([_with_own_word(view, hidden, span, start, end) for span in spans])
+
+
+def _with_own_word(view: str, hidden: dict[int, str], span: Span, start: int, end: int) -> Span:
+    """A stand-in stands apart, which would split a word such as "it&#39;s". An emoji is no part of one."""
+    first, after = span
+    if any(map(str.isalnum, hidden[first])):
+        while first > start and _SPACED_LETTER.match(view[first - 1]):
+            first -= 1
+    if any(map(str.isalnum, hidden[after - 1])):
+        while after < end and _SPACED_LETTER.match(view[after]):
+            after += 1
+    return first, after
 
 
 def _sentence(view: str, hidden: dict[int, str], start: int, end: int) -> Sentence:
