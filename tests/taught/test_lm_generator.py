@@ -136,12 +136,35 @@ def test_what_each_mode_asks(settings, labels, shown, hidden):
         labelled(6)[2]["text"].upper(),
         "",
         None,
+        "Here is a new text of the class “food”",
+        "I'm sorry, but I can't help with that request.",
     ],
 )
 def test_cut_off_texts_echoes_and_training_rows_are_not_kept(answer):
     with endpoint(lambda request: answer) as (url, requests):
-        assert remote(url).fit(labelled(6))(row := labelled(6)[0]) == row
+        assert remote(url, check_class=False).fit(labelled(6))(row := labelled(6)[0]) == row
     assert len(requests) == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "answer", "expected"),
+    [
+        ("3. Oktober was good", "3. Oktober was fine", "3. Oktober was fine"),
+        ("Soup was good", "1. Soup was fine", "Soup was fine"),
+        ("Soup was good", "<think>\nA synonym.\n</think>\n\nSoup was fine", "Soup was fine"),
+        ("Soup was good", ("Soup was fine", "eos"), "Soup was fine"),
+        ("I must laugh", "I can't help laughing", "I can't help laughing"),
+    ],
+)
+def test_a_paraphrase_loses_only_what_the_model_put_around_it(text, answer, expected):
+    with endpoint(lambda request: answer) as (url, _):
+        generator = remote(url, mode="paraphrase", check_class=False).fit(labelled(6))
+        assert generator({"text": text, "label": "food"})["text"] == expected
+
+
+def test_an_endpoint_that_never_says_an_answer_is_whole_is_named():
+    with endpoint(lambda request: ("Soup", None)) as (url, _), pytest.raises(OSError, match="finish_reason"):
+        augment(labelled(6), remote(url))
 
 
 def test_a_long_row_is_paraphrased_to_its_end():

@@ -199,9 +199,10 @@ class LMGenerator(Taught):
                 sentence_spans(unwrapped(text), self.language, prompts.SHOWN) if is_long else [(0, len(text))]
             )
             pieces += [(row, *span) for span in spans]
-        asked = [prompts.to_paraphrase(prompts.one_line(texts[row][start:end])) for row, start, end in pieces]
+        lines = [prompts.one_line(texts[row][start:end]) for row, start, end in pieces]
+        asked = list(map(prompts.to_paraphrase, lines))
         keys = item_keys(np.array([row for row, _, _ in pieces], np.int64), batch.keys).tolist()
-        answers = map(prompts.cleaned, self._writer.write(asked, keys, sampling))
+        answers = map(prompts.cleaned, self._writer.write(asked, keys, sampling), lines)
         for (row, start, end), answer in reversed(list(zip(pieces, answers, strict=True))):
             texts[row] = texts[row][:start] + (answer or texts[row][start:end]) + texts[row][end:]
         return list(texts)

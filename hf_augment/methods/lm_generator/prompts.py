@@ -16,10 +16,13 @@ _MARKER = re.compile(
 )
 _ECHO = re.compile(
     r"(?:here(?:['’]s| is| are)|(?:sure|certainly|okay|of course)[,!]).{0,80}:"
-    r"|.*\b(?:text|paraphrase|key words|examples?):|.*that text alone",
+    r"|.*\b(?:text|paraphrase|key words|examples?):|.*that text alone"
+    r"|here(?:['’]s| is) (?:a|the|your) (?:new text|paraphrase)\b|as an AI\b"
+    r"|(?:.{0,12}sorry,? (?:but )?)?I (?:can['’]t|cannot) (?:help|assist|comply) with (?:that|this)\b",
     re.IGNORECASE,
 )
 _NOT_ONE_CLEAN_LINE = re.compile("[\x00-\x08\n-\x1f\x7f\ufffd]")
+_THOUGHTS = re.compile(r"^\s*<think>.*?</think>", re.DOTALL)
 _PARAPHRASED = [
     ("The parcel came two days late.", "The package arrived two days behind schedule."),
     ("How do I change my password?", "What is the way to set a new password?"),
@@ -71,13 +74,17 @@ def around_words(topic: str | None, words: Sequence[str]) -> Prompt:
     )
 
 
-def cleaned(answer: str | None) -> str | None:
+def cleaned(answer: str | None, source: str = "") -> str | None:
     """Without list marks and quotes around it. None for an answer that talks about the prompt.
+
+    A paraphrase keeps a mark that its ``source`` has too, as in "3. Oktober".
 
     >>> cleaned(' 1. "Fine film."'), cleaned("Sure! Here is a new text: Fine film.")
     ('Fine film.', None)
     """
-    text = _MARKER.sub("", (answer or "").strip())
+    text = _THOUGHTS.sub("", answer or "").strip()
+    if (mark := _MARKER.match(text)) and not source.startswith(mark[0]):
+        text = text[mark.end() :]
     if len(text) > 2 and text[0] + text[-1] in ('""', "“”") and text[-1] not in text[1:-1]:
         text = text[1:-1].strip()
     return None if not text or _NOT_ONE_CLEAN_LINE.search(text) or _ECHO.match(text) else text

@@ -14,6 +14,9 @@ from hf_augment.models.generation.protocol import Prompt, Sampling, write_once
 _OPENAI = "https://api.openai.com/"
 _REQUESTS_AT_ONCE = 8
 _TIMEOUT_SECONDS = 120
+# OpenAI says "stop", and some other servers name what they stopped at.
+_FINISHED = frozenset({"stop", "eos", "eos_token", "stop_sequence"})
+_CUT_SHORT = ("length", "content_filter")
 
 
 def check_endpoint(url: Any) -> str:
@@ -86,12 +89,15 @@ class EndpointWriter:
             reason = str(error).replace(self._key, "<key>") if self._key else str(error)
             raise OSError(f"The request to endpoint= failed: {reason[:300]}") from None
         ends = [choice and choice.finish_reason for choice in choices]
-        self._has_written |= "stop" in ends
+        self._has_written |= not _FINISHED.isdisjoint(ends)
         if ends.count("length") >= _REQUESTS_AT_ONCE and not self._has_written:
             raise ValueError(
                 f"No answer of endpoint= ended within {sampling.max_tokens} tokens. Raise max_new_tokens=."
             )
+        reasons = {choice.finish_reason for choice in choices if choice}
+        if reasons and reasons.isdisjoint(_CUT_SHORT) and not self._has_written:
+            raise OSError(f"endpoint= does not say that any answer is whole. Its finish_reason is {reasons}.")
         return [
-            choice.message.content if end == "stop" else None
+            choice.message.content if end in _FINISHED else None
             for choice, end in zip(choices, ends, strict=True)
         ]
