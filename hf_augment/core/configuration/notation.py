@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from contextlib import suppress
+from collections import Counter
 from typing import Any, ClassVar
 
 import yaml
@@ -59,8 +59,12 @@ for _tag, _pattern in _SCALARS.items():
 
 def parsed(text: str | bytes) -> Any:
     # PyYAML stumbles over JSON's tabs and escaped emoji.
-    with suppress(ValueError, RecursionError):
-        return json.loads(text)
+    try:
+        return json.loads(text, object_pairs_hook=_each_key_once)
+    except ConfigurationError:
+        raise
+    except (ValueError, RecursionError):
+        pass
     try:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
@@ -72,6 +76,13 @@ def parsed(text: str | bytes) -> Any:
     raise ConfigurationError(
         f"It cannot be read as YAML ({problem}). Indent with spaces, and put odd texts in single quotes."
     )
+
+
+def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, count in Counter(key for key, _ in pairs).most_common(1):
+        if count > 1:
+            raise ConfigurationError(f"{key!r} is given twice.")
+    return dict(pairs)
 
 
 def written(value: Any) -> str:

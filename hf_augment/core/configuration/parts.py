@@ -225,9 +225,9 @@ def _each(change: Callable[[Any], Any], value: Any) -> Any:
 
 def _inner(value: Any, name: str, kind: str, folder: Path | None) -> Any:
     # A measure's bare name is its key, and a model's that is no learner's is that of a trained one.
-    if isinstance(value, str) and (
-        kind == "measure" or (name == "model" and not registry.class_name(value, kind))
-    ):
+    if isinstance(value, str) and kind == "measure":
+        return value.replace("-", "_")
+    if isinstance(value, str) and name == "model" and not registry.class_name(value, kind):
         return places.resolved(name, value, folder) if folder else value
     return Part.of(value, kind, folder) if folder or isinstance(value, str | dict) else value
 
@@ -242,7 +242,10 @@ def _built(name: str, value: Any, read_pool: ReadPool) -> Any:
     if name == "protect" and isinstance(value, dict):
         return _pattern(value)
     if name == "translator" and isinstance(value, dict):
-        return {tuple(hop.split("-")) if isinstance(hop, str) else hop: each for hop, each in value.items()}
+        # A file has no tuples, for a hop or for a model and its language token.
+        hops = (tuple(hop.split("-")) if isinstance(hop, str) else hop for hop in value)
+        choices = (tuple(each) if isinstance(each, list) else each for each in value.values())
+        return dict(zip(hops, choices, strict=True))
     return value
 
 

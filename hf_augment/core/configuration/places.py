@@ -56,6 +56,8 @@ def resolved(name: str, value: Any, folder: Path) -> Any:
     """A file's value, with a model's folder as seen from here."""
     if name in MODELS and isinstance(value, dict):
         return {key: resolved(name, each, folder) for key, each in value.items()}
+    if name in MODELS and isinstance(value, list):
+        return [resolved(name, each, folder) for each in value]
     return from_folder(value, folder) if name in MODELS and is_path(value) else value
 
 

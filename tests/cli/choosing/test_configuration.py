@@ -91,6 +91,14 @@ def test_options_override_the_file(rows):
             "back-translation: {translator: {en-de: me/there, de-en: me/back}}",
             "BackTranslation(translator={('de', 'en'): 'me/back', ('en', 'de'): 'me/there'})",
         ),
+        (
+            "back-translation: {translator: {en-de: [me/there, '>>de<<']}}",
+            "BackTranslation(translator={('en', 'de'): ('me/there', '>>de<<')})",
+        ),
+        (
+            "filter: {augmenter: eda, max-new-errors: 0, measures: [grammar-errors]}",
+            "Filter(augmenter=EDA(), max_new_errors=0, measures=['grammar_errors'])",
+        ),
         ("nes: {edits: misspell, learning_rate: 1e-4}", "NES(edits=[Misspell()], learning_rate=0.0001)"),
         ("random-swap: {language: no}", "RandomSwap(language='no')"),
     ],
@@ -162,6 +170,7 @@ def test_texts_and_numbers_survive_the_notation():
         ("methods: [eda: {alpha: lots}]", "eda: alpha= must be a number"),
         ("methods:\n- eda:\n  alpha: 0.2", "indented below"),
         ("methods: [eda]\nmethods: [misspell]", "given twice"),
+        ('{"methods": ["eda"],\t"methods": ["misspell"]}', "given twice"),
         ("methods: &a [compose: *a]", "alias"),
         ("format_version: 2", "Upgrade"),
         ("methods: !!python/object/apply:os.mkdir [ran]", "cannot be read as YAML"),
