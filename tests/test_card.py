@@ -6,8 +6,10 @@ from datasets import Dataset, concatenate_datasets
 from markdown_it import MarkdownIt
 
 from hf_augment import Augmenter, augment
+from hf_augment.edits import TfidfInsertion
 from hf_augment.workflows.card import updated_card
 from hf_augment.workflows.summary import summarise
+from tests.samples import REVIEWS
 
 
 class Exclaim(Augmenter):
@@ -141,3 +143,9 @@ def test_what_is_no_longer_known_is_not_made_up(change, expected):
     card = card_of(change(grown()))
     assert expected in card
     assert not pairs(card)
+
+
+def test_its_code_says_when_a_fit_is_not_made_again():
+    data = Dataset.from_dict({"text": REVIEWS})
+    assert "came fitted" in card_of(augment(data, TfidfInsertion().fit(REVIEWS[:4])))
+    assert "came fitted" not in card_of(augment(data, TfidfInsertion()))

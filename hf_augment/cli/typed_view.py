@@ -1,6 +1,7 @@
 """A table as the augmenters see it: a ``Dataset`` in which numbers are numbers. No output comes from here."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -26,7 +27,11 @@ _NO_NUMBER = pa.array(["", "na", "n/a", "#n/a", "nan", "null", "none"])
 _LARGEST_EXACT_FLOAT = 2**53
 _LABELS_LOOKED_AT = 100_000
 # As pandas writes records and tuples into CSV.
-_PYTHON_SPAN = rf"^[\[{{].*'({'|'.join(START_FIELDS)})': (array\()?\[?\d|^\[(\(\d+, \d+[,)]|\[\d+, \d+, ')"
+_PYTHON_SPAN = re.compile(
+    rf"\[?\{{[^{{]*?'(?:{'|'.join(START_FIELDS)})': (?:array\()?\[?(\d{{1,9}})"
+    r"|\[(?=\(|\[\d+, \d+, ').(\d{1,9}), (\d{1,9})[,)]"
+)
+_SPANS, _SPANS_LOOKED_AT = pa.list_(pa.list_(pa.int64())), 1000
 _NO_TEXT = pa.scalar(None, pa.string())
 
 
@@ -65,9 +70,7 @@ def typed_view(
         elif table.all_text and _are_python_spans(column):
             if any(seen in augmenter.spans for augmenter in augmenters):
                 raise ValueError(f"The spans in {name!r} are spelled as in Python. Save them as JSON.")
-            # They cannot be read, but the augmenters must see that they would go stale.
-            unread = pa.struct({"start": pa.int64()})
-            reading = _Reading(unread, partial(_nulls, unread))
+            reading = _Reading(_SPANS, _first_spans)
         elif seen in labels and labels_as_text:
             reading = _as_names(feature_of(name, column.type, table.schema))
         elif seen in labels and cells.holds_text(column):
@@ -123,10 +126,6 @@ def _as_texts(name: str, column: pa.ChunkedArray) -> _Reading | None:
     return _Reading(pa.string(), _only_texts)
 
 
-def _nulls(arrow: pa.DataType, chunk: Any) -> Any:
-    return pa.nulls(len(chunk), arrow)
-
-
 def _only_texts(chunk: Any) -> Any:
     return pc.if_else(pc.equal(cells.kinds_of(chunk), Kind.TEXT), cells.texts_of(chunk), _NO_TEXT)
 
@@ -148,10 +147,18 @@ def _as_json(texts_of: Callable[[Any], Any]) -> _Reading:
 
 
 def _are_python_spans(column: pa.ChunkedArray) -> bool:
-    texts = _or_null(_trimmed(column[:_LABELS_LOOKED_AT]))
-    return bool(pc.all(pc.match_substring_regex(texts, r"^[\[{]")).as_py()) and bool(
-        pc.any(pc.match_substring_regex(texts, _PYTHON_SPAN)).as_py()
-    )
+    filled = [cell for cell in cells.texts_of(column[:_SPANS_LOOKED_AT]).to_pylist() if cell and cell != "[]"]
+    return 2 * sum(bool(_PYTHON_SPAN.match(cell)) for cell in filled) > len(filled)
+
+
+def _first_spans(chunk: Any) -> Any:
+    """Enough for the augmenters to see whether they would go stale."""
+    matches = (_PYTHON_SPAN.match(cell or "") for cell in cells.texts_of(chunk).to_pylist())
+    return pa.array([match and [_edges(*match.groups())] for match in matches], _SPANS)
+
+
+def _edges(field: str | None, start: str, end: str) -> list[int]:
+    return [int(field), int(field) + 1] if field else [int(start), int(end)]
 
 
 def _are_scores(column: pa.ChunkedArray) -> bool:

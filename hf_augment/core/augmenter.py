@@ -18,6 +18,7 @@ from hf_augment.core.columns import Layout, find_layout
 from hf_augment.core.configurable import Configurable, fitted
 from hf_augment.core.epoch import SharedEpoch
 from hf_augment.core.keys import uniform
+from hf_augment.core.labels import is_missing
 from hf_augment.core.rows import Changes, Rows, Strings, view, whole
 from hf_augment.core.source import Source
 from hf_augment.text.kernel import Ints, Mask
@@ -146,7 +147,7 @@ class Augmenter(Configurable):
             if not len(visible):
                 raise ValueError(f"{self.name} has nothing to learn from: the data has no text.")
             batch = batch.take(visible)
-            batch.excluded = [exclude] if isinstance(exclude, str) else exclude
+            batch.excluded = _excluded(exclude)
             before = dict(vars(self))
             try:
                 self.fit_batch(batch, np.unique(source.hashes))
@@ -367,6 +368,15 @@ def _is_same(first: Any, second: Any) -> bool:
     if isinstance(first, list | tuple) and isinstance(second, list | tuple):
         return len(first) == len(second) and all(map(_is_same, first, second))
     return bool(first == second)
+
+
+def _excluded(exclude: Any) -> list[str]:
+    texts = [exclude] if isinstance(exclude, str) else [text for text in exclude if not is_missing(text)]
+    # A table would pass for its columns' names.
+    is_table = isinstance(exclude, Mapping) or hasattr(exclude, "columns")
+    if is_table or not all(isinstance(text, str) for text in texts):
+        raise TypeError(f"exclude= takes texts, as in exclude=test['text'], not {exclude!r:.80}.")
+    return texts
 
 
 def _protected(protect: Any) -> tuple[Protected, ...]:

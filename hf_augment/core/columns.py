@@ -49,7 +49,8 @@ class Layout(NamedTuple):
     label: str | None
     label_is_class: bool
     class_names: tuple[str, ...] | None = None
-    to_inspect: tuple[str, ...] = ()
+    undeclared_lists: tuple[str, ...] = ()
+    undeclared_records: tuple[str, ...] = ()
 
 
 def kind_of_feature(feature: Any) -> Kind:
@@ -111,15 +112,14 @@ def find_layout(
         raise ValueError(
             f"{label!r} is the label column; it cannot be rewritten. Set column= or label_column=."
         )
-    to_inspect = (
-        _refuse_stale(augmenter, kinds, texts) if refuse_stale and not augmenter.output_column else ()
-    )
+    others = _refuse_stale(augmenter, kinds, texts) if refuse_stale and not augmenter.output_column else {}
+    lists = tuple(name for name, kind in others.items() if kind in _LISTS)
+    records = tuple(name for name, kind in others.items() if kind is Kind.NESTED)
     feature = (features or {}).get(label or "")
     names = getattr(getattr(feature, "feature", feature), "names", None)
+    class_names = tuple(names) if names else None
     is_class = label is not None and kinds[label] is Kind.CLASS
-    return Layout(
-        texts, augmenter.output_column or texts, label, is_class, tuple(names) if names else None, to_inspect
-    )
+    return Layout(texts, augmenter.output_column or texts, label, is_class, class_names, lists, records)
 
 
 def _find_label(augmenter: Augmenter, kinds: Mapping[str, Kind]) -> str | None:
@@ -153,8 +153,8 @@ def _find_text(augmenter: Augmenter, kinds: Mapping[str, Kind], label: str | Non
     raise ValueError(f"No column holds {wanted.value}. {_describe(kinds)}{remedy}")
 
 
-def _refuse_stale(augmenter: Augmenter, kinds: Mapping[str, Kind], texts: tuple[str, ...]) -> tuple[str, ...]:
-    """Returns the lists and records that pass by name, and whose values have yet to be seen."""
+def _refuse_stale(augmenter: Augmenter, kinds: Mapping[str, Kind], texts: tuple[str, ...]) -> dict[str, Kind]:
+    """Returns the columns that pass by name, and whose values have yet to be seen."""
     declared = (*texts, *augmenter.tags, *augmenter.spans, *augmenter.passthrough)
     others = {name: kind for name, kind in kinds.items() if name not in declared}
     if derived := [name for name in others if _DERIVED_NAME.fullmatch(name)]:
@@ -169,7 +169,7 @@ def _refuse_stale(augmenter: Augmenter, kinds: Mapping[str, Kind], texts: tuple[
         name for name, kind in others.items() if _is_annotation(name, kind, bool(augmenter.tags))
     ]:
         raise stale_annotations(annotations)
-    return tuple(name for name, kind in others.items() if kind in (*_LISTS, Kind.NESTED))
+    return others
 
 
 def _is_annotation(name: str, kind: Kind, is_tokenised: bool) -> bool:

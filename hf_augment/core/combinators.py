@@ -98,7 +98,7 @@ class Combinator(Augmenter):
     def saved_settings(self) -> dict[str, Any]:
         """With each child that learns as it is now, since a fitted one may need less, such as no pool."""
         current = {
-            id(given): own
+            id(given): own.at(epoch=given.epoch)
             for given, own in zip(self._given_children, self.children, strict=True)
             if own.needs_fit
         }
@@ -124,10 +124,10 @@ class Combinator(Augmenter):
         return {name: fact for name, fact in facts.items() if fact}
 
     def run_child(self, position: int, batch: Batch) -> Rewritten:
-        child = self.children[position]
+        child, given = self.children[position], self._given_children[position]
         keys = derive(derive(batch.keys, position), child.seed)
-        if child.epoch or child.copy_number:
-            keys = derive(derive(keys, child.epoch), child.copy_number)
+        if given.epoch or given.copy_number:
+            keys = derive(derive(keys, given.epoch), given.copy_number)
         return child.apply(batch.replace(keys=keys))
 
     def dispatch(self, batch: Batch, choices: Ints) -> Named:

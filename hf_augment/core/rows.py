@@ -12,10 +12,12 @@ import numpy as np
 
 from hf_augment.core.columns import Kind, kind_of_feature, kind_of_value
 from hf_augment.core.json_columns import array_of, values_in
+from hf_augment.core.stale import ROWS_LOOKED_AT
 from hf_augment.text.texts import Texts
 
 # A column is a list, or a matrix with a vector for each row.
 Changes = dict[str, Any]
+_HEAD_BYTES = 1 << 17
 
 
 class Rows(ABC):
@@ -29,6 +31,10 @@ class Rows(ABC):
 
     @abstractmethod
     def updated(self, changes: Changes) -> Any: ...
+
+    def head(self, name: str) -> list[Any]:
+        """A column's first values. A record may hold images or sound, too large to read in every row."""
+        return self.values(name)
 
     def shape(self) -> Hashable | None:
         """Equal for rows that have the same columns, where that is quick to tell."""
@@ -85,6 +91,9 @@ class Dictionary(Rows):
     def values(self, name: str) -> list[Any]:
         return _plain(self._data[name] if self._is_batch else [self._data[name]])
 
+    def head(self, name: str) -> list[Any]:
+        return _plain(self._data[name][:ROWS_LOOKED_AT] if self._is_batch else [self._data[name]])
+
     def updated(self, changes: Changes) -> Mapping[str, Any]:
         changed = changes if self._is_batch else {name: values[0] for name, values in changes.items()}
         # `map` merges the answer into the row. NumPy and torch formats have narrowed the other columns.
@@ -119,6 +128,10 @@ class Lazy(Rows):
         values = self.data.format(name) if name in self.data.keys_to_format else self.data[name]
         return _plain(values if self.is_batch else [values])
 
+    def head(self, name: str) -> list[Any]:
+        is_unread = name in self.data.keys_to_format
+        return _arrow_head(self.data.pa_table.column(name)) if is_unread else self.values(name)
+
     def texts(self, name: str) -> tuple[Texts, Sequence[int]]:
         if name not in self.data.keys_to_format:
             return super().texts(name)
@@ -149,6 +162,9 @@ class ArrowTable(Rows):
 
     def values(self, name: str) -> list[Any]:
         return values_in(self._table.column(name))
+
+    def head(self, name: str) -> list[Any]:
+        return _arrow_head(self._table.column(name))
 
     def texts(self, name: str) -> tuple[Texts, Sequence[int]]:
         return _arrow_texts(self._table.column(name))
@@ -329,6 +345,10 @@ def has_feature(arrow_type: Any) -> bool:
     except (ValueError, NotImplementedError):
         return False
     return True
+
+
+def _arrow_head(column: Any) -> list[Any]:
+    return values_in(column[: min(ROWS_LOOKED_AT, rows_within(column, _HEAD_BYTES))])
 
 
 def _arrow_texts(column: Any) -> tuple[Texts, Sequence[int]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from hf_augment.text.texts import Anchor, Texts, decode, encode
@@ -31,13 +32,18 @@ def move_spans(texts: Texts, values: Sequence[Any]) -> list[Any]:
     ]
 
 
-def is_span_of(record: Mapping[str, Any], text: str) -> bool:
-    anchors: list[Anchor] = []
-    try:
-        _shifted_record(record, _recorder("", text, anchors))
-    except (TypeError, ValueError):
-        return False
-    return any(start < end for start, end, _ in anchors)
+def edges_of(record: Mapping[str, Any], text: str) -> list[tuple[int, int]]:
+    """The start and end of each span in the record; none if it is no record of spans of this text."""
+    edges: list[tuple[int, int]] = []
+
+    def note(start: int, end: int, claimed: str | None) -> int:
+        if claimed in (None, text[start:end]):
+            edges.append((start, end))
+        return 0
+
+    with suppress(TypeError, ValueError):
+        _shifted_record(record, note)
+    return edges
 
 
 def _recorder(name: str, text: str, anchors: list[Anchor]) -> _Shift:
@@ -102,5 +108,6 @@ def _is_offset(value: Any) -> bool:
 def _unknown_layout(value: Any) -> ValueError:
     return ValueError(
         f"spans= cannot read {value!r:.100}. It reads [start, end, ...] lists, records with 'start' and "
-        "'end', and SQuAD's 'answer_start' with 'text'. Put a start and an end into one column."
+        "'end', and SQuAD's 'answer_start' with 'text'. Put a start and an end into one column, and take "
+        "spans out of any record that holds them, as Dataset.flatten does."
     )

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from hf_augment.text.texts import Anchor, Texts, decode, encode
 
 _PREFIXED = re.compile(r"([BIESLU])[-_](.+)")
-_LONGEST_ENTITY, _FEWEST_PARTS_OF_SPEECH = 12, 3
+_LONGEST_ENTITY, _FEWEST_PARTS_OF_SPEECH, _FEWEST_ROWS = 12, 4, 4
 
 
 class Entity(NamedTuple):
@@ -42,7 +42,9 @@ class TagColumn(NamedTuple):
         if "O" not in counts and sum(_is_bare(tag) for tag in counts) >= _FEWEST_PARTS_OF_SPEECH:
             raise _no_outside(self.name)
         for tag, count in counts.most_common(1):
-            if isinstance(tag, int) and tag > 0 and count >= _LONGEST_ENTITY + 4 * counts[0]:
+            # A few rows may be nearly all entity.
+            is_sample = len(rows) >= _FEWEST_ROWS or (not counts[0] and count >= 0.8 * counts.total())
+            if is_sample and isinstance(tag, int) and tag > 0 and count >= _LONGEST_ENTITY + 4 * counts[0]:
                 raise ValueError(
                     f"The tags in {self.name!r} have no names, and {tag} looks more like 'O' than 0 does. "
                     f"Give their names in order: tags={{{self.name!r}: ['B-PER', 'I-PER', 'O', ...]}}."

@@ -110,11 +110,16 @@ def topics_of(
     given = {str(label): text for label, text in descriptions.items()}
     if unknown := given.keys() - {*map(str, labels), *names, *absent}:
         raise ValueError(f"descriptions= has {min(unknown)!r}, which is not a label of these rows.")
+    # A class named "1" need not have the label 1, so all the keys are read one way where they can be.
+    are_names, are_labels = given.keys() <= {*names, *absent}, given.keys() <= set(map(str, labels))
+    are_labels &= not (are_names and all(isinstance(key, str) for key in descriptions))
     topics = []
     for label, name in zip(labels, names, strict=True):
         spaced = (name or "").replace("_", " ")
         words = {word for word in words_of(spaced.lower()) if not word.isdecimal()} - {"label", "class"}
-        topics.append(given.get(name or "") or given.get(str(label)) or (spaced if words else None))
+        by_name, by_label = given.get(name or ""), given.get(str(label))
+        described = by_label if are_labels else by_name if are_names else by_name or by_label
+        topics.append(described or (spaced if words else None))
     if given and None in topics:
         raise ValueError(
             f"descriptions= says nothing of the label {labels[topics.index(None)]!r}. Describe each."

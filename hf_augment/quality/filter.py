@@ -196,7 +196,10 @@ class Filter(Combinator):
         if isinstance(label, list):
             return [self._as_fitted(each, class_names) for each in label]
         name = name_of(label, class_names)
-        return label if name is None else self.labels_by_name_.get(name, name)
+        if name is not None and name not in self.labels_by_name_:
+            known = list(self.labels_by_name_)
+            raise ValueError(f"Filter was not fitted on the label {name!r:.80}. It knows {known!r:.200}.")
+        return label if name is None else self.labels_by_name_[name]
 
     def _passing(self, batch: Batch, texts: list[str]) -> Ints:
         sources = list(batch.texts)

@@ -119,6 +119,8 @@ def _code(summary: Summary, repo_id: str, config_name: str, split: str) -> Itera
         yield "data = ...  # the original rows"
     if withheld := sorted({name for augmenter in augmenters for name in augmenter["withheld"]}):
         yield f"# Not published, so give your own in place of `...`: {', '.join(withheld)}"
+    if any(augmenter.get("came_fitted") for augmenter in augmenters):
+        yield "# A method came fitted, as by from_pretrained. Pass that fit: a new one may give other rows."
     for recipe in summary.recipes:
         codes = [augmenter["code"] for augmenter in recipe["augmenters"]]
         listed = codes[0] if len(codes) == 1 else f"[{', '.join(codes)}]"

@@ -21,6 +21,7 @@ from hf_augment.workflows.growing import grow
 from hf_augment.workflows.plan import Outcome, Request
 
 _ROW = "_frame_row"
+_ROWS_STOOD_IN = 1000
 
 
 def grow_frame(
@@ -75,9 +76,11 @@ def _as_arrow(column: pd.Series, is_needed: bool, holds_spans: bool) -> Any:
 
 def _stand_in(cells: list[Any]) -> Any:
     """Enough of a column of mixed values to find the text in it, or to see that it would go stale."""
-    if any(isinstance(cell, list | tuple | dict) for cell in cells):
-        return _as_json(cells, lambda value: _plain(value) if hasattr(value, "tolist") else None)
-    if any(isinstance(cell, str) for cell in cells):
+    has_text = any(isinstance(cell, str) for cell in cells)
+    if any(isinstance(cell, list | tuple if has_text else list | tuple | dict) for cell in cells):
+        head = [cell if row < _ROWS_STOOD_IN else None for row, cell in enumerate(cells)]
+        return _as_json(head, lambda value: value.item() if isinstance(value, np.number) else None)
+    if has_text:
         return pa.array([cell if isinstance(cell, str) else None for cell in cells], pa.string())
     return pa.nulls(len(cells), pa.bool_())
 
@@ -94,7 +97,7 @@ def _as_json(cells: list[Any], convert: Callable[[Any], Any]) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    if not hasattr(value, "tolist"):
+    if not isinstance(value, np.ndarray | np.generic):
         raise ValueError(f"Spans of mixed types may hold only numbers and strings, not {value!r:.80}.")
     return value.tolist()
 

@@ -17,6 +17,7 @@ from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.columns import Layout
 from hf_augment.core.json_columns import empty_table
 from hf_augment.core.rows import ArrowTable, rows_within
+from hf_augment.text.hashing import are_among
 from hf_augment.text.kernel import Ints
 from hf_augment.workflows import pieces, provenance
 from hf_augment.workflows.census import Census
@@ -47,6 +48,7 @@ def grow(
         len(given), provenance.hashes_by_batch(given, augmenters[0], layout.outputs), earlier, barred
     )
     originals = given if census.sources == len(given) else given.select(np.flatnonzero(census.present))
+    _refuse_informed(augmenters, census)
     to_exclude = held_out if not all(augmenter.is_ready for augmenter in augmenters) else ()
     excluded = {text for split in to_exclude for row in rows_of(split, layout.texts) for text in row}
     ready = [prepared(augmenter, originals, excluded) if len(data) else augmenter for augmenter in augmenters]
@@ -67,12 +69,28 @@ def grow(
         "language": language_of(augmenters[0], originals),
         "dropped": outcome.dropped,
         "augmenters": [
-            {**describe(each), "rows": rows, "fitted_on_these_rows": census.has_any(each.rows_seen())}
-            for each, rows in zip(ready, outcome.made_by.tolist(), strict=True)
+            {
+                **describe(each),
+                "rows": rows,
+                "fitted_on_these_rows": census.has_any(each.rows_seen()),
+                "came_fitted": len(passed.rows_seen()) > 0,
+            }
+            for each, passed, rows in zip(ready, augmenters, outcome.made_by.tolist(), strict=True)
         ],
     }
     grown.info.description = with_recipe(data.info.description, recipe)
     return grown, outcome
+
+
+def _refuse_informed(augmenters: Sequence[Augmenter], census: Census) -> None:
+    """With a word changed, a held-out text would get past the check of the new rows."""
+    unshared = census.held_out[~are_among(census.ordered, census.held_out)]
+    for augmenter in augmenters:
+        if augmenter.gives == "new text" and np.isin(augmenter.rows_seen(), unshared[unshared != 0]).any():
+            raise ValueError(
+                f"{augmenter.name} was fitted on held-out texts, which it would bring into training. "
+                "Pass it unfitted, or fit it on the training rows with exclude=."
+            )
 
 
 def widened(split: Dataset, layout: Layout, augmenters: Sequence[Augmenter], start: int = 0) -> Dataset:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -15,7 +16,7 @@ from hf_augment.core.rows import ArrowTable
 from hf_augment.text.detect import other_language
 
 _LANGUAGE_SAMPLE = 200
-_HELD_OUT_SPLITS = ("validation", "valid", "val", "dev", "test")
+_HELD_OUT_SPLITS = ("validation", "valid", "val", "dev", "test", "eval", "holdout")
 
 
 def checked(augmenter: Any) -> Augmenter:
@@ -43,7 +44,9 @@ def training_split(data: Any) -> Any:
 
 def held_out_splits(names: Collection[str]) -> list[str]:
     """Those for validation first."""
-    return [name for start in _HELD_OUT_SPLITS for name in names if name.lower().split("_")[0] == start]
+    return [
+        name for word in _HELD_OUT_SPLITS for name in names if re.match(f"{word}(?![a-z])", str(name).lower())
+    ]
 
 
 def shared_layout(dataset: Any, augmenters: list[Augmenter], *, refuse_stale: bool = True) -> Layout:

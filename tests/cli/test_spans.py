@@ -39,3 +39,17 @@ def test_spans_that_pandas_spelled_as_python_do_not_go_stale(succeeds, refusal, 
     assert "Save them as JSON" in refusal("in.csv", "-o", "out.csv", "--spans", "notes")
     succeeds("in.csv", "-o", "out.csv", "--passthrough", "notes")
     assert [row["notes"] for row in csv_rows("out.csv")] == [str(spans)] * 2
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [[(640, 480)]] * 3,
+        [{"name": "Ann", "career": {"start": 19, "end": 25}}] * 3,
+        [[{"role": "user", "content": text}] for text in ("Hi", "Bye", "Set {'start': 5}")],
+    ],
+)
+def test_other_values_that_pandas_spelled_as_python_pass(succeeds, cells):
+    pd.DataFrame({"text": [KETTLE] * 3, "notes": cells}).to_csv("in.csv", index=False)
+    succeeds("in.csv", "-o", "out.csv")
+    assert [row["notes"] for row in csv_rows("out.csv")] == list(map(str, cells)) * 2

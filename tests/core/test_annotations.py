@@ -109,8 +109,14 @@ def test_rows_that_are_tried_again_are_not_taken_for_a_sample_of_the_tags():
 
 def test_string_tags_with_no_outside_are_refused():
     with pytest.raises(ValueError, match="it has no 'O'"):
-        edits.AddNeutralEmoji(tags="pos")({"tokens": ["The", "dog", "runs"], "pos": ["DET", "NOUN", "VERB"]})
-    row = {"tokens": ["Ana", "Cape", "Verdigris"], "ner_tags": ["B-PER", "B-LOC", "I-LOC"]}
+        edits.AddNeutralEmoji(tags="pos")(
+            {"tokens": ["The", "old", "dog", "runs"], "pos": ["DET", "ADJ", "NOUN", "VERB"]}
+        )
+
+
+@pytest.mark.parametrize("tags", [["B-PER", "B-LOC", "I-LOC"], ["PER", "ORG", "LOC"], [0, 1] + [2] * 16])
+def test_a_row_that_is_all_but_wholly_entities_is_no_fault(tags):
+    row = {"tokens": ["Verdigris"] * len(tags), "ner_tags": tags}
     assert EDA(tags="ner_tags")(row) == row
 
 

@@ -104,3 +104,14 @@ def test_a_stream_outlasts_with_settings_a_combinator_and_saving(tmp_path):
     assert len({tuple(tree(REVIEWS)) for tree in trees}) == 4
     trees[-1].save_pretrained(tmp_path)
     assert Compose.from_pretrained(tmp_path)(REVIEWS) == trees[-1](REVIEWS)
+
+
+@pytest.mark.parametrize("part", [EDA(), edits.TfidfInsertion()], ids=lambda part: part.name)
+def test_a_part_that_moves_to_another_epoch_later_does_so_in_every_copy_of_its_tree(part, tmp_path):
+    tree = Compose([part]).fit(REVIEWS)
+    before = tree(REVIEWS)
+    part.set_epoch(3)
+    tree.save_pretrained(tmp_path)
+    assert (
+        before != tree(REVIEWS) == tree.with_settings()(REVIEWS) == Compose.from_pretrained(tmp_path)(REVIEWS)
+    )

@@ -1,9 +1,10 @@
 """Spans inside records, and in the JSON columns that `datasets` makes of mixed values."""
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from datasets import Dataset, Features, Json, Value
+from datasets import Dataset, Features, Image, Json, List, Value
 
 from hf_augment import EDA, augment
 
@@ -13,8 +14,8 @@ SPAN = {"start": START, "end": END}
 MIXED = [[[START, END, "LOC"]], [SPAN, {**SPAN, "link": "Q9", "share": 0.25}]]
 
 
-def dataset(notes):
-    return Dataset.from_list([{"text": TEXT, "notes": notes}], on_mixed_types="use_json")
+def dataset(notes, rows=1):
+    return Dataset.from_list([{"text": TEXT, "notes": notes}] * rows, on_mixed_types="use_json")
 
 
 def covered(text, notes):
@@ -39,17 +40,17 @@ def extras(notes):
     ],
 )
 def test_undeclared_annotations_are_found_at_any_depth(notes):
-    data, row = dataset(notes), {"text": TEXT, "notes": notes}
+    data, row = dataset(notes, rows=3), {"text": TEXT, "notes": notes}
     for run in (
         data.map,
         lambda augmenter: data.map(augmenter, batched=True),
-        lambda augmenter: list(data.to_iterable_dataset().map(augmenter)),
+        lambda augmenter: list(data.to_iterable_dataset().map(augmenter, batched=True)),
         lambda augmenter: augment(data, augmenter),
-        lambda augmenter: augment(pd.DataFrame([row]), augmenter),
+        lambda augmenter: augment(pd.DataFrame([row] * 3), augmenter),
     ):
         with pytest.raises(ValueError, match=r"\['notes'\] would go stale"):
             run(EDA())
-    assert augment(data, EDA(passthrough="notes"))["notes"][1] == notes
+    assert augment(data, EDA(passthrough="notes"))["notes"][3] == notes
 
 
 @pytest.mark.parametrize(
@@ -59,12 +60,39 @@ def test_undeclared_annotations_are_found_at_any_depth(notes):
         {"shift": {"start": "09:00", "end": "17:00"}},
         {"clip": {"start": 1.5, "end": 4.0}, "topics": ["sea", "food"]},
         {"valid": {"start": 1990, "end": 2020}},
+        {"pages": {"start": 1, "end": 3}},
+        {"boxes": [[3, 16, 50, 60]]},
+        {"topics": ["E-commerce", "E-mail"]},
     ],
 )
 def test_other_nested_values_pass_through(notes):
-    grown = augment(dataset(notes), EDA(), n=2)
-    assert list(grown["notes"]) == [notes] * 3 and grown.features["notes"] == dataset(notes).features["notes"]
+    grown = augment(dataset(notes, rows=5), EDA())
+    assert (
+        list(grown["notes"]) == [notes] * 10 and grown.features["notes"] == dataset(notes).features["notes"]
+    )
     assert dataset(notes).map(EDA())[0] == {"text": EDA()(TEXT), "notes": notes}
+
+
+def test_one_row_that_covers_words_by_chance_does_not_stop_a_stream():
+    notes = [{"clip": {"start": start, "end": start + 5}} for start in range(40)]
+    stream = Dataset.from_dict({"text": [TEXT] * 40, "notes": notes}).to_iterable_dataset()
+    assert [row["notes"] for row in stream.map(EDA())] == notes
+    assert list(stream.map(EDA(), batched=True)) == list(stream.map(EDA()))
+
+
+def test_images_in_a_record_are_not_opened():
+    features = Features(text=Value("string"), media={"images": List(Image()), "site": Value("string")})
+    media = {"images": [{"bytes": None, "path": "absent.png"}], "site": "a"}
+    data = Dataset(pa.table({"text": [TEXT], "media": [media]}, features.arrow_schema))
+    assert data.features == features
+    assert all(data.map(EDA(), batched=batched)["text"][0] == EDA()(TEXT) for batched in (False, True))
+
+
+def test_odd_cells_of_a_frame_are_passed_over():
+    frame = pd.DataFrame(
+        {"text": [TEXT, {"error": 1}], "notes": [{"type": np.float32}, {"type": np.zeros(3)}]}
+    )
+    assert augment(frame, EDA())["text"].tolist() == [TEXT, {"error": 1}, EDA()(TEXT)]
 
 
 @pytest.mark.parametrize("notes", MIXED)

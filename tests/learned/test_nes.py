@@ -107,6 +107,8 @@ def test_fit_resample_refuses_scores_and_another_encoders_vectors():
     vectors, labels = blobs()
     with pytest.raises(ValueError, match="needs a class for each row"):
         NES().fit_resample(vectors, np.linspace(0, 1, 70))
+    with pytest.raises(ValueError, match="y holds nan"):
+        NES().fit_resample(vectors, ["a"] * 69 + [np.nan])
     with pytest.raises(ValueError, match="width 512"):
         nes().fit(reviews(10)).fit_resample(vectors, labels)
 

@@ -85,6 +85,8 @@ def test_a_fitted_filter_matches_classes_by_name(tmp_path):
         assert 0 < fitted.acceptance_rate < 1
         for judged in (fitted, Filter.from_pretrained(tmp_path / "filter")):
             assert all(form.map(judged)["text"] == expected for form in forms)
+        with pytest.raises(ValueError, match=r"label 'neutral'. It knows \['bad', 'good'\]"):
+            fitted({**named[0], "label": "neutral"})
 
 
 def test_a_fitted_filter_keeps_the_contract_and_owns_up_to_its_rows():

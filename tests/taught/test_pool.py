@@ -3,7 +3,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from datasets import Dataset, DatasetDict
+from datasets import ClassLabel, Dataset, DatasetDict
 
 from hf_augment import Augmenter, OneOf, PoolRetriever, augment, compare
 from hf_augment.cli.main import main
@@ -139,3 +139,35 @@ def test_augment_keeps_a_dataset_dicts_test_texts_out_of_the_pool():
     )
     new = augment(DatasetDict(train=TRAIN, test=test), retriever(), n=4)["train"]["text"][10:]
     assert len(new) == 40 and set(new) <= set(POOL[150:])
+
+
+def test_a_pool_that_came_fitted_on_test_texts_is_refused():
+    test = Dataset.from_dict({"text": POOL[:150], "label": [TRAIN[0]["label"]] * 150})
+    data = DatasetDict(train=TRAIN, test=test)
+    with pytest.raises(ValueError, match="fitted on held-out texts"):
+        augment(data, retriever().fit(TRAIN))
+    for table in (test, test[:], test.to_pandas(), data):
+        with pytest.raises(TypeError, match="exclude= takes texts"):
+            retriever().fit(TRAIN, exclude=table)
+    assert set(augment(data, retriever().fit(TRAIN, exclude=test["text"]))["train"]["text"][10:]) <= set(
+        POOL[150:]
+    )
+
+
+@pytest.mark.parametrize(
+    ("names", "keys"),
+    [
+        (["1", "2"], [0, 1]),
+        (["1", "2"], [1, 2]),
+        (["1", "2"], ["1", "2"]),
+        (["1", "2"], ["0", "1"]),
+        (["-1", "0"], [0, 1]),
+        (["1", "0"], ["1", "0"]),
+        (["1", "0"], [0, 1]),
+        (["a", "b"], [0, "b"]),
+    ],
+)
+def test_descriptions_reach_their_classes_whose_names_are_digits(names, keys):
+    data = TRAIN.class_encode_column("label").cast_column("label", ClassLabel(names=names))
+    fitted = retriever(descriptions=dict(zip(keys, ["first", "second"], strict=True))).fit(data)
+    assert fitted.topics_ == ["first", "second"]

@@ -233,7 +233,7 @@ def test_no_new_row_equals_a_held_out_one(kind, reviews):
         "new text": (reviews, Writer()),
     }[kind]
     copies = augment(data, augmenter, n=2).skip(8).select_columns(data.column_names)
-    for name, shared in [("test", 0), ("validation_matched", 0), ("unlabelled", 16)]:
+    for name, shared in [(datasets.Split.TEST, 0), ("validation_matched", 0), ("eval2", 0), ("devices", 16)]:
         grown = augment(DatasetDict({"train": data, name: copies}), augmenter, n=2)["train"]
         assert len(grown) == 24
         assert sum(row in copies.to_list() for row in grown.select_columns(data.column_names)) == shared

@@ -17,8 +17,9 @@ def checked(matrix: Any, labels: Any) -> tuple[Vectors, Ints]:
     """The vectors, and each one's class as a number."""
     from sklearn.utils import check_X_y
 
+    given = np.asarray(labels, object).ravel().tolist()  # Among strings, NumPy would make a class of NaN.
     vectors, labels = check_X_y(matrix, labels, dtype=np.float32, order="C")
-    if odd := [label for label in set(labels.tolist()) if is_missing(label) or is_score(label)]:
+    if odd := [label for label in set(given) if is_missing(label) or is_score(label)]:
         raise ValueError(f"fit_resample needs a class for each row, and y holds {odd[0]!r}.")
     return vectors, np.unique(labels, return_inverse=True)[1]
 
