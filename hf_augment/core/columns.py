@@ -49,8 +49,7 @@ class Layout(NamedTuple):
     label: str | None
     label_is_class: bool
     class_names: tuple[str, ...] | None = None
-    undeclared_lists: tuple[str, ...] = ()
-    undeclared_records: tuple[str, ...] = ()
+    to_inspect: tuple[str, ...] = ()  # the lists and records whose values may show them to be annotations
 
 
 def kind_of_feature(feature: Any) -> Kind:
@@ -113,13 +112,12 @@ def find_layout(
             f"{label!r} is the label column; it cannot be rewritten. Set column= or label_column=."
         )
     others = _refuse_stale(augmenter, kinds, texts) if refuse_stale and not augmenter.output_column else {}
-    lists = tuple(name for name, kind in others.items() if kind in _LISTS)
-    records = tuple(name for name, kind in others.items() if kind is Kind.NESTED)
+    to_inspect = tuple(name for name, kind in others.items() if kind in (*_LISTS, Kind.NESTED))
     feature = (features or {}).get(label or "")
     names = getattr(getattr(feature, "feature", feature), "names", None)
     class_names = tuple(names) if names else None
     is_class = label is not None and kinds[label] is Kind.CLASS
-    return Layout(texts, augmenter.output_column or texts, label, is_class, class_names, lists, records)
+    return Layout(texts, augmenter.output_column or texts, label, is_class, class_names, to_inspect)
 
 
 def _find_label(augmenter: Augmenter, kinds: Mapping[str, Kind]) -> str | None:

@@ -13,8 +13,9 @@ from types import FrameType
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+from hf_augment.core.arrow_columns import arrow_column, rows_within
 from hf_augment.core.columns import Kind, kind_of_feature
-from hf_augment.core.rows import Changes, Lazy, Rows, arrow_column, rows_within
+from hf_augment.core.rows import Changes, Lazy, Rows
 from hf_augment.text.texts import Texts
 
 _CALLER = "Dataset._map_single.<locals>.apply_function"

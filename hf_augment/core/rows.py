@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
@@ -10,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from hf_augment.core.arrow_columns import arrow_column, arrow_head, arrow_texts, features_of, vector_column
 from hf_augment.core.columns import Kind, kind_of_feature, kind_of_value
 from hf_augment.core.json_columns import array_of, values_in
-from hf_augment.core.stale import ROWS_LOOKED_AT
+from hf_augment.core.stale import head_rows
 from hf_augment.text.texts import Texts
 
 # A column is a list, or a matrix with a vector for each row.
 Changes = dict[str, Any]
-_HEAD_BYTES = 1 << 17
 
 
 class Rows(ABC):
@@ -33,7 +34,7 @@ class Rows(ABC):
     def updated(self, changes: Changes) -> Any: ...
 
     def head(self, name: str) -> list[Any]:
-        """A column's first values. A record may hold images or sound, too large to read in every row."""
+        """A column's first values, enough for ``annotates``. To read all may take longer than the edits."""
         return self.values(name)
 
     def shape(self) -> Hashable | None:
@@ -92,7 +93,8 @@ class Dictionary(Rows):
         return _plain(self._data[name] if self._is_batch else [self._data[name]])
 
     def head(self, name: str) -> list[Any]:
-        return _plain(self._data[name][:ROWS_LOOKED_AT] if self._is_batch else [self._data[name]])
+        values = self._data[name] if self._is_batch else [self._data[name]]
+        return _plain(values[: head_rows([operator.length_hint(value) for value in values])])
 
     def updated(self, changes: Changes) -> Mapping[str, Any]:
         changed = changes if self._is_batch else {name: values[0] for name, values in changes.items()}
@@ -130,14 +132,14 @@ class Lazy(Rows):
 
     def head(self, name: str) -> list[Any]:
         is_unread = name in self.data.keys_to_format
-        return _arrow_head(self.data.pa_table.column(name)) if is_unread else self.values(name)
+        return arrow_head(self.data.pa_table.column(name)) if is_unread else self.values(name)
 
     def texts(self, name: str) -> tuple[Texts, Sequence[int]]:
         if name not in self.data.keys_to_format:
             return super().texts(name)
         column = self.data.pa_table.column(name)
         if self.is_batch:
-            return _arrow_texts(column)
+            return arrow_texts(column)
         text = column[0].as_py()
         return Texts.of([text or ""]), [0] if text is None else ()
 
@@ -152,7 +154,7 @@ class ArrowTable(Rows):
     def __init__(self, table: Any) -> None:
         self._table = table
         self._schema = table.schema.serialize().to_pybytes()
-        self.features = _features(self._schema)
+        self.features = features_of(self._schema)
 
     def shape(self) -> Hashable:
         return self._schema
@@ -164,10 +166,10 @@ class ArrowTable(Rows):
         return values_in(self._table.column(name))
 
     def head(self, name: str) -> list[Any]:
-        return _arrow_head(self._table.column(name))
+        return arrow_head(self._table.column(name))
 
     def texts(self, name: str) -> tuple[Texts, Sequence[int]]:
-        return _arrow_texts(self._table.column(name))
+        return arrow_texts(self._table.column(name))
 
     def column_of(self, texts: Texts, nulls: Sequence[int]) -> Any:
         return super().column_of(texts, nulls) if nulls else arrow_column(texts)
@@ -213,32 +215,6 @@ class PandasFrame(Rows):
             dtype = object if isinstance(values, np.ndarray) else dtype
             frame[name] = sys.modules["pandas"].Series(list(values), index=frame.index, dtype=dtype)
         return frame
-
-
-def arrow_column(texts: Texts) -> Any:
-    import pyarrow as pa
-
-    data = pa.py_buffer(texts.data)
-    # A user's function may have given half an emoji. The bytes are checked as one text, which is quicker.
-    ends = pa.py_buffer(texts.offsets[[0, -1]])
-    try:
-        pa.Array.from_buffers(pa.large_string(), 1, [None, ends, data]).validate(full=True)
-    except pa.ArrowInvalid:
-        broken = next(text for text in texts if text.encode(errors="replace").decode() != text)
-        raise ValueError(f"A new text holds half of a character: {broken!r:.200}.") from None
-    kind, width = (pa.string(), np.int32) if len(data) < 2**31 else (pa.large_string(), np.int64)
-    return pa.Array.from_buffers(kind, len(texts), [None, pa.py_buffer(texts.offsets.astype(width)), data])
-
-
-def rows_within(table: Any, size: int) -> int:
-    """How many rows of the usual length fit in that many bytes; at least one."""
-    return max(1, size * len(table) // max(1, int(table.nbytes)))
-
-
-def vector_column(vectors: Any) -> Any:
-    import pyarrow as pa
-
-    return pa.ListArray.from_arrays(np.arange(len(vectors) + 1) * vectors.shape[1], vectors.ravel())
 
 
 def view(data: Any, column: str | None, is_tokenised: bool) -> Rows:
@@ -322,50 +298,3 @@ def _plain_value(value: Any) -> Any:
     if hasattr(value, "tolist"):
         value = value.tolist()
     return _plain(value) if isinstance(value, list) else value
-
-
-@functools.lru_cache(maxsize=16)
-def _features(schema: bytes) -> Mapping[str, Any]:
-    import pyarrow as pa
-    from datasets import Features
-
-    whole = pa.ipc.read_schema(pa.py_buffer(schema))
-    # One call for all the columns, since each call reads the metadata of them all.
-    known = pa.schema([field for field in whole if has_feature(field.type)], whole.metadata)
-    return {**dict.fromkeys(whole.names), **Features.from_arrow_schema(known)}
-
-
-def has_feature(arrow_type: Any) -> bool:
-    """Whether ``datasets`` knows the type. It does not know Ray's tensors or Spark's maps."""
-    import pyarrow as pa
-    from datasets import Features
-
-    try:
-        Features.from_arrow_schema(pa.schema({"column": arrow_type}))
-    except (ValueError, NotImplementedError):
-        return False
-    return True
-
-
-def _arrow_head(column: Any) -> list[Any]:
-    return values_in(column[: min(ROWS_LOOKED_AT, rows_within(column, _HEAD_BYTES))])
-
-
-def _arrow_texts(column: Any) -> tuple[Texts, Sequence[int]]:
-    """Reads the bytes as they lie, with no Python string for each row."""
-    import pyarrow as pa
-
-    chunks = getattr(column, "chunks", [column])
-    if len(chunks) == 1 and column.type == pa.string():
-        strings, width = chunks[0], "i4"
-    else:
-        strings, width = pa.chunked_array(chunks, column.type).cast(pa.large_string()).combine_chunks(), "i8"
-    nulls = np.flatnonzero(strings.is_null()).tolist() if strings.null_count else []
-    if nulls:
-        strings = strings.fill_null("")
-    if not len(strings):
-        return Texts.blank(0), nulls
-    _, offsets_buffer, data_buffer = strings.buffers()
-    offsets = np.frombuffer(offsets_buffer, width)[strings.offset :][: len(strings) + 1].astype(np.int64)
-    data = np.frombuffer(data_buffer or b"", np.uint8)[offsets[0] : offsets[-1]]
-    return Texts(data.copy(), offsets - offsets[0]), nulls

@@ -40,9 +40,8 @@ class Source:
             if augmenter.tags
             else [self._read_text(name) for name in layout.texts]
         )
-        for name in (*layout.undeclared_lists, *layout.undeclared_records):
-            values = rows.head(name) if name in layout.undeclared_records else rows.values(name)
-            if annotates(values, sides[0]):
+        for name in layout.to_inspect:
+            if annotates(rows.head(name), sides[0]):
                 raise stale_annotations([name])
         if augmenter.spans:
             sides[0].anchors = anchor_spans(sides[0], {name: rows.values(name) for name in augmenter.spans})

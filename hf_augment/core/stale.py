@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import regex
 
 from hf_augment.core.spans import edges_of
@@ -44,6 +45,11 @@ def annotates(values: Sequence[Any], texts: Sequence[str], *, is_inner: bool = F
             return True
     has_one_a_word = _mostly([len(value) == len(text.split()) for value, text in rows])
     return has_one_a_word and len({len(value) for value, _ in rows}) >= _FEWEST_LENGTHS
+
+
+def head_rows(lengths: Any) -> int:
+    """How many of the rows with these lengths ``annotates`` looks at. It passes over empty ones."""
+    return int(np.flatnonzero(lengths)[:ROWS_LOOKED_AT].max(initial=-1)) + 1
 
 
 def stale_annotations(names: Sequence[str]) -> ValueError:

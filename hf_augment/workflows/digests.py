@@ -12,7 +12,7 @@ import pyarrow as pa
 import xxhash
 from datasets.fingerprint import Hasher
 
-from hf_augment.core.rows import rows_within
+from hf_augment.core.arrow_columns import rows_within
 from hf_augment.version import __version__
 
 logger = logging.getLogger(__name__)

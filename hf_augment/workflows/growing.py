@@ -13,10 +13,11 @@ import pyarrow as pa
 from datasets import Dataset, concatenate_datasets
 from datasets.table import InMemoryTable, MemoryMappedTable, concat_tables
 
+from hf_augment.core.arrow_columns import rows_within
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.columns import Layout
 from hf_augment.core.json_columns import empty_table
-from hf_augment.core.rows import ArrowTable, rows_within
+from hf_augment.core.rows import ArrowTable
 from hf_augment.text.hashing import are_among
 from hf_augment.text.kernel import Ints
 from hf_augment.workflows import pieces, provenance

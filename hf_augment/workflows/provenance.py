@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from datasets import Dataset, Features, concatenate_datasets
 
+from hf_augment.core.arrow_columns import rows_within
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.columns import METHOD, SOURCE
-from hf_augment.core.rows import ArrowTable, rows_within
+from hf_augment.core.rows import ArrowTable
 from hf_augment.text.kernel import Ints, Mask
 from hf_augment.workflows.census import gathered, stretches
 from hf_augment.workflows.digests import table_digest

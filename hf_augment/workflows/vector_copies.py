@@ -8,10 +8,11 @@ import numpy as np
 import pyarrow as pa
 from datasets import Dataset
 
+from hf_augment.core.arrow_columns import vector_column
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.columns import METHOD
 from hf_augment.core.keys import row_keys
-from hf_augment.core.rows import ArrowTable, vector_column
+from hf_augment.core.rows import ArrowTable
 from hf_augment.core.vectors import VectorAugmenter
 from hf_augment.models.embedder import Vectors
 from hf_augment.text.hashing import occurrences

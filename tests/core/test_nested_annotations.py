@@ -127,3 +127,11 @@ def test_string_views_keep_their_type(name):
     grown = augment(data, EDA(), n=2)
     assert grown.features[name] == data.features[name]
     assert grown.to_dict() == augment(Dataset(table), EDA(), n=2).to_dict()
+
+
+def test_sparse_spans_are_found_far_down_a_batch():
+    rows = {"text": [TEXT] * 500, "notes": [[], None] * 249 + [[[START, END]]] * 2}
+    data = Dataset.from_dict(rows)
+    for run in (data.map, lambda augmenter: augment(data, augmenter), lambda augmenter: augmenter(rows)):
+        with pytest.raises(ValueError, match="would go stale"):
+            run(EDA())
