@@ -14,6 +14,8 @@ os.environ["HF_HUB_ETAG_TIMEOUT"] = str(huggingface_hub.constants.HF_HUB_ETAG_TI
 if sharers := os.environ.get("PYTEST_XDIST_WORKER_COUNT"):
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, os.cpu_count() // int(sharers))))
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+# The expected values are those of float32. Name a GPU here to run the tests on it.
+os.environ.setdefault("CUDA_VISIBLE_DEVICES", "")
 # Else each worker of a data loader imports these again.
 multiprocessing.set_forkserver_preload(["datasets", "transformers.trainer"])
 

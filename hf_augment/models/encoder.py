@@ -28,7 +28,7 @@ DEFAULT_ENCODER = "google-bert/bert-base-uncased"
 _BATCH_TOKENS_ON_CPU = 768
 _BATCH_TOKENS_ON_ACCELERATOR = 16_384
 # A batch's longest window is at most this many times its shortest, which bounds the padding.
-_SPREAD, _SPREAD_IF_SKIPPED = 1.25, 3
+_SPREAD, _SPREAD_IF_CHEAP = 1.25, 3
 # An attention map grows with the square of this.
 _LONGEST_WINDOW = 512
 _SIGNATURE = 256
@@ -165,7 +165,8 @@ class Encoder:
                 tokens = tokens if classifies_batches(model) else 1
             numbered = sorted((_Window(ids, number) for number, ids in enumerate(windows)), key=len)
             results: dict[int, Result] = {}
-            spread = _SPREAD_IF_SKIPPED if can_skip_padding(model) else _SPREAD
+            # On an accelerator, another batch costs more than padding does.
+            spread = _SPREAD_IF_CHEAP if can_skip_padding(model) or device.type != "cpu" else _SPREAD
             for _, group in groupby(numbered, lambda window: int(math.log(len(window), spread))):
                 alike = list(group)
                 answers = run_in_batches(read_batch, alike, max(1, tokens // len(alike[-1])), may_pad=may_pad)

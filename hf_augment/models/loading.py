@@ -73,8 +73,9 @@ class Checkpoint:
         dtype = choose_dtype(device, self.config)
         # What the files lack is filled at random.
         with torch.random.fork_rng(devices=[]):
+            # On a GPU, transformers would fetch compiled kernels from the Hub and run them, or fail offline.
             model, report = self._read(
-                auto_class, self.folder, dtype=dtype, output_loading_info=True, **options
+                auto_class, self.folder, dtype=dtype, use_kernels=False, output_loading_info=True, **options
             )
         prefix = f"{model.base_model_prefix}."
         model.base_model.random_weights = {name.removeprefix(prefix) for name in report["missing_keys"]}

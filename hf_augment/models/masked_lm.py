@@ -19,8 +19,8 @@ from hf_augment.models.weights import Weights
 
 # The (start, end) of the characters to hide. An empty span asks for a word to insert.
 Blank = tuple[int, int]
-# From the numbers of some blanks, counted through all texts, and their logits, to a token for each.
-Choose = Callable[[NDArray[np.int64], NDArray[np.float32]], NDArray[np.int64]]
+# From the numbers of some blanks, counted through all texts, and their logits as a tensor, to tokens.
+Choose = Callable[[NDArray[np.int64], Any], NDArray[np.int64]]
 
 # Wider context costs more, and seldom decides a word.
 _WINDOW = 128
@@ -111,7 +111,7 @@ class EncoderMaskedLM:
         def read(model: Any, inputs: Inputs) -> list[NDArray[np.int64]]:
             by_window = [np.arange(firsts[number], firsts[number + 1]) for number in inputs.numbers]
             numbers = np.concatenate(by_window)
-            logits = blank_logits(model, inputs, inputs.ids == mask).cpu().numpy()
+            logits = blank_logits(model, inputs, inputs.ids == mask)
             known = np.flatnonzero(hidden[numbers] != _NO_TOKEN)
             if self._closeness and len(known):
                 logits[known] += self._closeness * _cosines(model, hidden[numbers[known]])
@@ -141,8 +141,10 @@ def _masked(pieces: Pieces, blanks: Sequence[Blank], mask: int) -> tuple[list[in
     return [token for token in ids + source[done:] if token != _NO_TOKEN], hidden
 
 
-def _cosines(model: Any, tokens: NDArray[np.int64]) -> NDArray[np.float32]:
+def _cosines(model: Any, tokens: NDArray[np.int64]) -> Any:
     """Between those tokens' embeddings and all, about their mean, with no copy of so large a table."""
+    from hf_augment.models.cpu_linear import linear
+
     table = model.get_input_embeddings().weight
     if model not in _CENTRES:
         mean = table.mean(0)
@@ -150,9 +152,8 @@ def _cosines(model: Any, tokens: NDArray[np.int64]) -> NDArray[np.float32]:
         _CENTRES[model] = mean, squares.clamp(min=1e-12).sqrt()
     mean, lengths = _CENTRES[model]
     own = table[tokens.tolist()] - mean
-    products = (own @ table.T - (own @ mean)[:, None]).float()
-    cosines: NDArray[np.float32] = (products / lengths / lengths[tokens.tolist(), None]).cpu().numpy()
-    return cosines
+    products = (linear(own, table) - (own @ mean)[:, None]).float()
+    return products.div_(lengths).div_(lengths[tokens.tolist(), None])
 
 
 def blank_logits(model: Any, inputs: Inputs, is_blank: Any) -> Any:

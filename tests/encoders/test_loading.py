@@ -101,3 +101,13 @@ def test_a_forked_worker_can_be_seeded_without_its_parents_gpu(monkeypatch):
     monkeypatch.setattr(torch.cuda, "current_device", refuse)
     with training.seeded(3):
         assert torch.initial_seed() == 3
+
+
+def test_no_kernels_are_fetched_from_the_hub(tmp_path, monkeypatch):
+    folder, fetched = tiny.saved(tiny.bert(), tmp_path), []
+    monkeypatch.setattr(
+        "transformers.integrations.hub_kernels._kernels_kernelize", lambda *given, **_: fetched.append(given)
+    )
+    rows = {"text": TEXTS, "label": LABELS}
+    CBERT(folder, epochs=1, min_updates=1).fit(rows)(rows)
+    assert not fetched

@@ -102,25 +102,42 @@ class Fillers:
         self,
         slots: Ints,
         welcome: Sequence[Ints],
-        logits: NDArray[np.float32],
+        logits: Any,
         chances: Floats,
         top_k: int,
         temperature: float,
     ) -> Ints:
         """A token for each slot, or ``NONE``. A slot's ``welcome`` words may have any sentiment."""
+        if not len(self._tokens):
+            return np.full(len(slots), NONE)
+        # All of the vocabulary stays on the model's device, and only the likeliest words leave it.
+        own = logits[:, self._tokens].masked_fill_(~self._allowed(slots, welcome, logits.device), -np.inf)
+        values, places = (part.cpu().numpy() for part in own.topk(min(top_k, len(self._tokens))))
         chosen = np.full(len(slots), NONE)
-        for blank, slot in enumerate(slots):
-            allowed = self._kinds == slot[_KIND]
-            if len(own := welcome[blank]) and slot[_KIND] != NONE:
-                allowed[own] = self._scripts[self._kinds[own]] == self._scripts[slot[_KIND]]
-            allowed &= self._capitalised <= slot[_IS_CAPITALISED]
-            allowed &= self._may_follow.get(slot[_ARTICLE], True)
-            for root in slot[_BARRED].tolist():
-                allowed &= self._roots != root
-            tokens = self._tokens[allowed]
-            if len(tokens):
-                chosen[blank] = tokens[_sample(logits[blank, tokens], chances[blank], top_k, temperature)]
+        has_word = values[:, 0] > -np.inf
+        chosen[has_word] = self._tokens[
+            _sample(values[has_word], places[has_word], chances[has_word], temperature)
+        ]
         return chosen
+
+    def _allowed(self, slots: Ints, welcome: Sequence[Ints], device: Any) -> Any:
+        """For each slot, the fillers that may stand in it."""
+        import torch
+
+        placed = functools.partial(torch.as_tensor, device=device)
+        columns, roots = placed(slots, dtype=torch.int32).T[..., None], placed(self._roots)
+        allowed = placed(self._kinds) == columns[_KIND]
+        blanks, places = np.repeat(np.arange(len(slots)), list(map(len, welcome))), np.concatenate(welcome)
+        kinds = slots[blanks, _KIND]
+        allowed[blanks, places] = placed(
+            (kinds != NONE) & (self._scripts[self._kinds[places]] == self._scripts[kinds])
+        )
+        allowed &= placed(self._capitalised) <= columns[_IS_CAPITALISED]
+        for article, may_follow in self._may_follow.items():
+            allowed[slots[:, _ARTICLE] == article] &= placed(may_follow)
+        for root in columns[_BARRED]:
+            allowed &= roots != root
+        return allowed
 
     def spellings(self, tokens: Ints) -> Texts:
         return Texts.of("" if token == NONE else self._words[token] for token in tokens.tolist())
@@ -130,11 +147,14 @@ class Fillers:
         return unicodedata.name(word[0], "").partition(" ")[0], self._polarities.get(word.lower(), 0)
 
 
-def _sample(logits: NDArray[np.float32], chance: float, top_k: int, temperature: float) -> Any:
+def _sample(logits: NDArray[np.float32], places: Ints, chances: Floats, temperature: float) -> Ints:
+    """One of each row's places. Its logits come highest first."""
+    weights = np.exp((logits.astype(np.float64) - logits[:, :1]) / temperature)
     # In order of token, not of likelihood, so that a near tie within the top changes nothing.
-    top = np.sort(np.argpartition(-logits, min(top_k, len(logits)) - 1)[:top_k])
-    totals = np.exp((logits[top].astype(np.float64) - logits[top].max()) / temperature).cumsum()
-    return top[np.searchsorted(totals[:-1], chance * totals[-1], "right")]
+    rows, order = np.arange(len(places)), places.argsort(1)
+    totals = np.take_along_axis(weights, order, 1).cumsum(1)
+    drawn: Ints = places[rows, order[rows, (totals[:, :-1] <= chances[:, None] * totals[:, -1:]).sum(1)]]
+    return drawn
 
 
 def _root(word: str) -> str:

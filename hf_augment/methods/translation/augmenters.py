@@ -38,7 +38,7 @@ class _RoundTrip(Augmenter):
         *,
         translator: Any = None,
         num_beams: int = 4,
-        batch_size: int = 32,
+        batch_size: int | None = None,
         backend: str = "auto",
         device: Any = None,
         **common: Any,
@@ -48,7 +48,7 @@ class _RoundTrip(Augmenter):
         route.check_translator(translator, self._languages)
         self.translator = dict(translator) if isinstance(translator, dict) else translator
         self.num_beams = check.whole("num_beams", num_beams, least=1)
-        self.batch_size = check.whole("batch_size", batch_size, least=1)
+        self.batch_size = check.optional(check.whole, "batch_size", batch_size, 1)
         self.backend = check.one_of("backend", backend, BACKENDS)
         self.device = check_device(device)
         if backend == "ctranslate2" and self.device not in (None, "cpu"):
@@ -111,7 +111,7 @@ class DeepBT(_RoundTrip):
             (a Hub name, a folder, or loaded), a function ``(texts, source, target)``, or a mapping from
             ``(source, target)`` to any of these or to a Marian model.
         num_beams: The beam width, and so the most wordings that copies of a sentence can have.
-        batch_size: The most sentences that a model is given at once.
+        batch_size: The most sentences that a model is given at once: 32, or 256 on an accelerator.
         backend: ``"ctranslate2"`` (int8, on the CPU), ``"transformers"``, or ``"auto"`` to go by the device.
         device: By default the one that accelerate picks.
 

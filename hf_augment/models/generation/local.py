@@ -16,7 +16,7 @@ from hf_augment.models.loading import Checkpoint, quiet_transformers
 from hf_augment.models.training import Schedule, shuffled_batches
 from hf_augment.models.weights import Weights
 
-_ROWS_AT_ONCE = 48
+_ROWS_ON_CPU, _ROWS_ON_ACCELERATOR = 48, 256
 _WIDTH_STEP = 64
 _NOT_SCORED = -100
 
@@ -57,6 +57,7 @@ class LocalWriter:
         texts: list[str | None] = [None] * len(prompts)
         sampling = sampling._replace(max_tokens=min(sampling.max_tokens, self._room))
         with torch.no_grad(), quiet_transformers(), self.encoder.borrowed() as model:
+            size = _ROWS_ON_CPU if model.device.type == "cpu" else _ROWS_ON_ACCELERATOR
             for width, rows in groups.items():
                 stepper = self._answering(model) if self._is_seq2seq else continuing(model, width)
 
@@ -64,7 +65,7 @@ class LocalWriter:
                     step, given = stepper([ids[row] for row, *_ in batch])
                     return sample(step, given, [keys[row] for row, *_ in batch], self._ends, sampling)
 
-                written = run_in_batches(run, [[row, *ids[row][1]] for row in rows], _ROWS_AT_ONCE)
+                written = run_in_batches(run, [[row, *ids[row][1]] for row in rows], size)
                 for row, tokens in zip(rows, written, strict=True):
                     texts[row] = self._decoded(tokens) if tokens else None
         return texts

@@ -10,13 +10,15 @@ from hf_augment.models.batching import run_in_batches
 TranslateFunction = Callable[[list[str], str, str], Sequence[str | Sequence[str]]]
 BACKENDS = ("auto", "ctranslate2", "transformers")
 
+USUAL_BATCH, BATCH_ON_ACCELERATOR = 32, 256
+
 
 @dataclass(frozen=True)
 class Decoding:
     """How models are run."""
 
     num_beams: int = 4
-    batch_size: int = 32
+    batch_size: int | None = None
     backend: str = "auto"
     device: Any = None
 
@@ -38,13 +40,13 @@ class Translator(Protocol):
 class FunctionTranslator:
     """Calls a user's function on batches of sentences."""
 
-    def __init__(self, function: TranslateFunction, source: str, target: str, batch_size: int) -> None:
+    def __init__(self, function: TranslateFunction, source: str, target: str, batch_size: int | None) -> None:
         self.function, self.source, self.target, self.batch_size = function, source, target, batch_size
         self.name = getattr(function, "__name__", type(function).__name__)
         self.key: Hashable = (_SameObject(function), source, target)
 
     def translate(self, texts: Sequence[str]) -> list[list[str]]:
-        return run_in_batches(self._call, texts, self.batch_size)
+        return run_in_batches(self._call, texts, self.batch_size or USUAL_BATCH)
 
     def describe(self) -> dict[str, Any]:
         return {"source": self.source, "target": self.target, "model": self.name, "backend": "function"}

@@ -13,7 +13,7 @@ from hf_augment.models.placement import choose_device, cpu_threads
 from hf_augment.models.translation.conversion import ConversionError, converted_folder
 from hf_augment.models.translation.engines import AUTO_CLASS, CTranslate2Engine, TransformersEngine
 from hf_augment.models.translation.families import Ids, control_ids, encode, prompt_for
-from hf_augment.models.translation.protocol import Decoding
+from hf_augment.models.translation.protocol import BATCH_ON_ACCELERATOR, USUAL_BATCH, Decoding
 
 # T5 has relative positions and states no limit; it was trained on this many.
 _DEFAULT_POSITIONS = 512
@@ -75,7 +75,9 @@ class Seq2SeqTranslator:
                 for hypotheses, limit in zip(found, limits, strict=True)
             ]
 
-        return run_in_batches(search, sentences, self.decoding.batch_size, engine.workers, engine.may_pad)
+        is_on_cpu = isinstance(engine, CTranslate2Engine) or engine.model.device.type == "cpu"
+        size = self.decoding.batch_size or (USUAL_BATCH if is_on_cpu else BATCH_ON_ACCELERATOR)
+        return run_in_batches(search, sentences, size, engine.workers, engine.may_pad)
 
     def _engine(self, sentences: int) -> CTranslate2Engine | TransformersEngine:
         if not (folder := self._converted_folder()):
