@@ -88,17 +88,24 @@ def cbert(folder: Path) -> None:
     rates(fitted, data, 1)
 
 
+def vector_rates(fitted: NES, data: datasets.Dataset) -> tuple[float, float, float]:
+    """Ours, that of editing and encoding each copy, and their ratio."""
+    seconds, grown = timed(lambda: augment(data, fitted, n=30))
+    ours, few = (len(grown) - len(data)) / seconds, data.take(min(len(data), 40))
+    seconds, grown = timed(lambda: fitted.embed(augment(few, EDA(), n=30)))
+    plain = (len(grown) - len(few)) / seconds
+    return ours, plain, ours / plain
+
+
 def nes(folder: Path) -> None:
     seconds, fitted = timed(lambda: NES().fit(rows_of(folder, "sst2", 400)))
     print(f"NES on 400 sst2 rows: fitted in {seconds:.0f} s")
     # Sentence embeddings are remembered in a process, so each timing gets rows of its own.
-    for count, skip in [(20, 400), (500, 500)]:
-        data = rows_of(folder, "sst2", count, skip)
-        seconds, grown = timed(lambda data=data: augment(data, fitted, n=30))
-        ours, few = (len(grown) - count) / seconds, data.take(min(count, 40))
-        seconds, grown = timed(lambda few=few: fitted.embed(augment(few, EDA(), n=30)))
-        plain = (len(grown) - len(few)) / seconds
-        print(f"{count} rows, n=30: {ours:,.0f} vectors/s; edit and encode {plain:,.0f}; {ours / plain:.1f}x")
+    for count, skips in [(20, range(400, 500, 20)), (500, [500])]:
+        runs = [vector_rates(fitted, rows_of(folder, "sst2", count, skip)) for skip in skips]
+        ours, plain, ratio = np.median(runs, axis=0)
+        print(f"{count} rows, n=30: {ours:,.0f} vectors/s; edit and encode {plain:,.0f}; {ratio:.1f}x")
+        print("Each run's ratio:", *(f"{ratio:.1f}x" for *_, ratio in runs))
     points, reach = np.zeros((100_000, 768), np.float32), np.ones(768, np.float32)
     seconds = min(timed(lambda: explore(points, np.arange(len(points)), reach, 0.5))[0] for _ in range(3))
     print(f"The explorer at width 768: {len(points) / seconds:,.0f} vectors/s")

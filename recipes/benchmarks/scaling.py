@@ -1,9 +1,9 @@
 """Time EDA on very many rows, on several processes and on Ray, and watch its private memory.
 
-    python recipes/benchmarks/scaling.py --data FOLDER [sizes] [copies] [processes] [ranks] [ray]
+    python recipes/benchmarks/scaling.py --data FOLDER [sizes] [copies] [processes] [long] [ranks] [ray]
 
 FOLDER holds banking77/train.jsonl. A row is one of its texts with two random words after it, 75 bytes in all.
-It needs Linux, and 6 GB of disk for 10 million rows.
+It needs Linux, and 6 GB of disk. `long` is `processes` on five times the rows.
 
 Each figure of `sizes` comes from a new process. Its memory is the highest RssAnon, read every 20 ms, and its
 time is that of the `augment` call or of the whole command.
@@ -34,7 +34,7 @@ import pyarrow.parquet
 
 from hf_augment import EDA, augment
 
-WORKERS_ROWS, WORKERS_ROUNDS = 4_000_000, 3
+WORKERS_ROWS = 4_000_000
 TIMED_CALL = """
 import sys, time, datasets, hf_augment
 data, augmenter, augment = datasets.Dataset.from_file(sys.argv[1]), hf_augment.EDA(), hf_augment.augment
@@ -144,8 +144,8 @@ def in_halves(call: Callable[..., Any], data: datasets.Dataset) -> None:
             raise RuntimeError("A half failed.")
 
 
-def processes(rows: Rows) -> None:
-    data = rows.dataset(WORKERS_ROWS)
+def processes(rows: Rows, count: int, rounds: int) -> None:
+    data = rows.dataset(count)
     calls = {
         "augment": partial(augment, augmenters=EDA()),
         "map": partial(datasets.Dataset.map, function=EDA(), batched=True),
@@ -157,9 +157,9 @@ def processes(rows: Rows) -> None:
             *(partial(on_two, method, call, data) for method in ("fork", "spawn")),
         ]
         # The ways take turns, since the machine's speed drifts.
-        alone, *others = np.median([list(map(rows.seconds, ways)) for _ in range(WORKERS_ROUNDS)], axis=0)
+        alone, *others = np.median([list(map(rows.seconds, ways)) for _ in range(rounds)], axis=0)
         cells = [f"{alone:.1f} s", *(f"{both:.1f} s, {alone / both:.2f}x" for both in others)]
-        print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
+        print(f"| `{name}` | {count:,} | {' | '.join(cells)} |", flush=True)
 
 
 def ranks(rows: Rows) -> None:
@@ -186,7 +186,14 @@ def on_ray(rows: Rows) -> None:
 
 
 def main() -> None:
-    parts = {"sizes": sizes, "copies": copies, "processes": processes, "ranks": ranks, "ray": on_ray}
+    parts = {
+        "sizes": sizes,
+        "copies": copies,
+        "processes": partial(processes, count=WORKERS_ROWS, rounds=3),
+        "long": partial(processes, count=5 * WORKERS_ROWS, rounds=1),
+        "ranks": ranks,
+        "ray": on_ray,
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
