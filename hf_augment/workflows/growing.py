@@ -208,7 +208,7 @@ class _Local:
         listed = []
         for start in range(0, rows, size):
             part = slice(start, min(rows, start + size))
-            asked = pa.table({"quotas": plan.quotas[part], "turns": plan.first_turns[part] % len(parts)})
+            asked = pa.table({"asked": np.concatenate([plan.quotas[part], plan.first_turns[part]])})
             listed.append(pieces.Piece(start, part.stop, folder / f"{start}-{table_digest(asked)}"))
         title = f"Augmenting with {', '.join(augmenter.name for augmenter in self._augmenters)}"
         pieces.complete(pieces.Job(listed, make, self._schema), self._workers, title, is_quick=is_quick)

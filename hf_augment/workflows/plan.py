@@ -33,7 +33,7 @@ class Request(NamedTuple):
 class Plan(NamedTuple):
     quotas: Ints  # the copies wanted of each row
     first_copies: Ints  # the copy number at which each starts
-    first_turns: Ints  # the augmenter with which each starts; from there they take turns
+    first_turns: Ints  # the augmenter with which each starts; from there they take turns. Empty for one
     known: Ints  # the sorted hashes of the texts that no new row may have
 
 
@@ -65,7 +65,9 @@ def carry_out(engine: Engine, census: Census, augmenters: Sequence[Augmenter], r
         priority = gathered(size, _priorities(census, first_copies, augmenters[0]), np.float64)
         ordered = in_order(priority)
         ranks = gathered(size, (ordered.searchsorted(priority[part]) for part in stretches(size)))
-    first_turns = gathered(size, (ranks[part] % turns for part in stretches(size))) if turns > 1 else ranks
+    first_turns = (
+        gathered(size, (ranks[part] % turns for part in stretches(size))) if turns > 1 else ranks[:0]
+    )
     known = _known(engine, census, augmenters)
 
     def make(quotas: Ints) -> tuple[Any, Ints, Ints]:

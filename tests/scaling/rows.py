@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import multiprocess
+import numpy as np
 from datasets import Dataset
 
 from hf_augment import Augmenter, BackTranslation
@@ -93,3 +94,20 @@ class QuickFatal(Fatal):
         for worker in multiprocess.active_children():
             worker.join(120)
         return [text.upper() for text in batch.texts]
+
+
+class Mapped(Signed):
+    """Says whether its array is whole, and what holds its memory."""
+
+    def __init__(self, folder, **common):
+        super().__init__(folder, **common)
+        self.numbers = np.arange(1_000_000)
+
+    def rewrite(self, batch):
+        meet(self.folder, self.processes)
+        self.numbers[0] = 0  # It may be written to.
+        is_whole = self.numbers.sum() == 499_999_500_000
+        holder = self.numbers
+        while (inner := getattr(holder, "base", None)) is not None:
+            holder = inner
+        return [f"{text}|{is_whole}, {type(holder).__name__}" for text in batch.texts]

@@ -14,7 +14,7 @@ from hf_augment import BackTranslation, Compose, ContextualWords, augment
 from hf_augment.models.placement import choose_dtype
 from tests import tiny_models
 from tests.catalogue import encoder_folder
-from tests.scaling.rows import QuickSigned, Signed, reviews, sentences
+from tests.scaling.rows import Mapped, QuickSigned, Signed, reviews, sentences
 
 
 @pytest.fixture(params=["fork", "spawn"])
@@ -48,6 +48,12 @@ def test_the_caller_is_one_of_the_processes_for_quick_work(start_method, tmp_pat
     processes = {text.split("|")[1] for text in grown[16:]["text"]}
     assert len(grown) == 32 and len(processes) == 2 and str(os.getpid()) in processes
     assert not multiprocess.active_children()
+
+
+@pytest.mark.parametrize("start_method", ["spawn"], indirect=True)
+def test_spawned_workers_map_their_arrays(start_method, tmp_path):
+    grown = augment(sentences(16), Mapped(tmp_path), num_proc=2)
+    assert {text.split("|")[1] for text in grown[16:]["text"]} == {"True, mmap"}
 
 
 def test_workers_of_map_have_one_thread_each(start_method, tmp_path):
