@@ -132,8 +132,9 @@ class Source:
         self._tag_columns = [TagColumn.of(*named, rows.features) for named in self._augmenter.tags.items()]
         self._tokens = rows.values(self._layout.texts[0])
         self._tags = [rows.values(column.name) for column in self._tag_columns]
-        for column, tags in zip(self._tag_columns, self._tags, strict=True) if judges_tags else ():
-            column.require_outside(tags)
+        if judges_tags:
+            for column, tags in zip(self._tag_columns, self._tags, strict=True):
+                column.require_outside(tags)
         return join_tokens(self._tokens, self._tag_columns, self._tags)
 
     def _token_changes(self, texts: Texts) -> Changes:

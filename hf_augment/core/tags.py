@@ -57,7 +57,8 @@ class TagColumn(NamedTuple):
         if self.names:
             return [self.names[tag] if tag >= 0 else "?" for tag in tags]
         # Where another tag is as common as 0, it may be the real "O", so the whole row is left alone.
-        is_doubtful = max(Counter(filter(None, tags)).values(), default=0) >= max(2, tags.count(0))
+        others = Counter(tag for tag in tags if tag and tag > 0)
+        is_doubtful = max(others.values(), default=0) >= max(2, tags.count(0))
         return ["?" if tag or is_doubtful else "O" for tag in tags]
 
     def written_like(self, old: Sequence[Any], tags: list[Any]) -> list[Any]:

@@ -315,3 +315,9 @@ def test_a_generator_refuses_pairs():
 
     with pytest.raises(ValueError, match="break a pair's label"):
         OneOf([EDA(), Generator()], column=SIDES)
+
+
+def test_ignored_tags_cast_no_doubt_on_0():
+    row = {**ROW, "ner_tags": [0, 0, 0, 0, *[-100] * 5]}
+    new = edits.WordDeletion(tags="ner_tags")(row)
+    assert len(new["tokens"]) < 9 and new["tokens"][-5:] == ROW["tokens"][-5:]
