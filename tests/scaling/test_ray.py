@@ -22,6 +22,7 @@ def cluster(tmp_path_factory):
         (home := tmp_path_factory.mktemp("home")).joinpath("ray_bootstrap_config.yaml").write_text("{}")
         patch.setenv("HOME", str(home))
         patch.setenv("RAY_worker_niceness", "0")  # On a busy machine they would starve.
+        patch.delenv("CUDA_VISIBLE_DEVICES")  # Ray would count the devices in it.
         patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
         patch.setenv("PYTHONPATH", str(Path(__file__).parents[2]), prepend=os.pathsep)
         ray.init(
