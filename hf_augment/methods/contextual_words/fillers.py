@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import regex
-from numpy.typing import NDArray
 
 from hf_augment.text import flags
 from hf_augment.text.kernel import Floats, Ints, Mask
@@ -108,17 +107,16 @@ class Fillers:
         temperature: float,
     ) -> Ints:
         """A token for each slot, or ``NONE``. A slot's ``welcome`` words may have any sentiment."""
+        from hf_augment.models.top_k import draw_top_k
+
         if not len(self._tokens):
             return np.full(len(slots), NONE)
-        # All of the vocabulary stays on the model's device, and only the likeliest words leave it.
-        own = logits[:, self._tokens].masked_fill_(~self._allowed(slots, welcome, logits.device), -np.inf)
-        values, places = (part.cpu().numpy() for part in own.topk(min(top_k, len(self._tokens))))
-        chosen = np.full(len(slots), NONE)
-        has_word = values[:, 0] > -np.inf
-        chosen[has_word] = self._tokens[
-            _sample(values[has_word], places[has_word], chances[has_word], temperature)
-        ]
-        return chosen
+        allowed = self._allowed(slots, welcome, logits.device)
+        places = draw_top_k(
+            logits[:, self._tokens].masked_fill_(~allowed, -np.inf), chances, top_k, temperature
+        )
+        # A slot that allows no word has drawn one all the same.
+        return np.where(allowed[np.arange(len(slots)), places].cpu().numpy(), self._tokens[places], NONE)
 
     def _allowed(self, slots: Ints, welcome: Sequence[Ints], device: Any) -> Any:
         """For each slot, the fillers that may stand in it."""
@@ -145,16 +143,6 @@ class Fillers:
     def _kind(self, word: str) -> tuple[str, int]:
         """A word gives way only to one of the same script and sentiment."""
         return unicodedata.name(word[0], "").partition(" ")[0], self._polarities.get(word.lower(), 0)
-
-
-def _sample(logits: NDArray[np.float32], places: Ints, chances: Floats, temperature: float) -> Ints:
-    """One of each row's places. Its logits come highest first."""
-    weights = np.exp((logits.astype(np.float64) - logits[:, :1]) / temperature)
-    # In order of token, not of likelihood, so that a near tie within the top changes nothing.
-    rows, order = np.arange(len(places)), places.argsort(1)
-    totals = np.take_along_axis(weights, order, 1).cumsum(1)
-    drawn: Ints = places[rows, order[rows, (totals[:, :-1] <= chances[:, None] * totals[:, -1:]).sum(1)]]
-    return drawn
 
 
 def _root(word: str) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from hf_augment.models.generation.protocol import Sampling
+from hf_augment.models.top_k import draw_top_k
 
 # From the places of the rows that go on, among those of the last step, and their next tokens, to logits.
 Step = Callable[[Any, Any], Any]
@@ -31,7 +32,8 @@ def sample(
         free = [at for at, row in enumerate(waiting) if position >= len(given[row])]
         rows = [waiting[at] for at in free]
         own_chances = chances[rows, [len(written[row]) for row in rows]]
-        for row, token in zip(rows, _drawn(logits[free], own_chances, sampling), strict=True):
+        drawn = draw_top_k(logits[free], own_chances, sampling.top_k, sampling.temperature)
+        for row, token in zip(rows, drawn, strict=True):
             written[row].append(token)
             if token in ends:
                 finished[row] = written[row]
@@ -42,13 +44,3 @@ def sample(
         ]
         waiting = [waiting[at] for at in kept]
     return finished
-
-
-def _drawn(logits: Any, chances: Any, sampling: Sampling) -> list[int]:
-    values, tokens = logits.float().topk(min(sampling.top_k, logits.shape[1]))
-    # In order of token, not of likelihood, so that a near tie within the top changes nothing.
-    tokens, order = tokens.cpu().sort()
-    totals = (values.cpu().gather(1, order).double() / sampling.temperature).softmax(1).cumsum(1)
-    places = (totals[:, :-1] <= torch.from_numpy(chances)[:, None]).sum(1, keepdim=True)
-    drawn: list[int] = tokens.gather(1, places)[:, 0].tolist()
-    return drawn
