@@ -3,7 +3,7 @@
     python recipes/benchmarks/scaling.py --data FOLDER [sizes] [copies] [processes] [long] [ranks] [ray]
 
 FOLDER holds banking77/train.jsonl. A row is one of its texts with two random words after it, 75 bytes in all.
-It needs Linux, and 6 GB of disk. `long` is `processes` on five times the rows.
+It needs Linux, and 6 GB of disk for 10 million rows. `long` is `processes` on 20 million.
 
 Each figure of `sizes` comes from a new process. Its memory is the highest RssAnon, read every 20 ms, and its
 time is that of the `augment` call or of the whole command.
