@@ -32,6 +32,20 @@ def test_a_faulty_hypothesis_gives_way_to_the_next_or_to_the_original(bad):
     assert {augmenter.at(copy=copy)(SOURCE) for copy in range(12)} == {GOOD.replace("X1", "@sam")}
 
 
+@pytest.mark.parametrize(
+    ("source", "reworded", "first", "second"),
+    [
+        ("The price rose from {} to {} today.", "The cost rose from {} to {} today.", "5", "9"),
+        ("The price rose from {} to {} today.", "The cost rose from {} to {} today.", "two", "nine"),
+        ("Yesterday {} blocked {} again.", "Yesterday {} banned {} again.", "@sam", "@kim"),
+    ],
+)
+def test_numbers_and_spans_may_not_change_places(source, reworded, first, second):
+    source, shown = source.format(first, second), ["X1", "X2"] if "@" in first else [first, second]
+    assert answering(reworded.format(*shown[::-1]))(source) == source
+    assert answering(reworded.format(*shown))(source) == reworded.format(first, second)
+
+
 def test_text_left_in_the_pivot_language_is_rejected():
     def stuck(texts, source, target):
         return ["Das Haus ist klein." for _ in texts]

@@ -75,8 +75,8 @@ def test_protected_spans_are_hidden_from_the_model_and_come_back(span):
 
 
 def test_hidden_spans_follow_their_stand_ins():
-    translator = Scripted(lambda text: "X2 was thanked by X1.")
-    assert BackTranslation(translator=translator)("@ann thanked @bo.") == "@bo was thanked by @ann."
+    _, sentence, _ = segment("@ann thanked @bo.", [(0, 4), (13, 16)], "en")
+    assert sentence.restore("X2 was thanked by X1.") == "@bo was thanked by @ann."
 
 
 def test_a_sentence_keeps_its_own_ending():

@@ -44,9 +44,10 @@ def acceptable(
 
 
 def _invariants(texts: list[str], protection: Protection) -> list[tuple[list[str], int, list[str]]]:
+    """Order counts: "from 5 to 9" is not "from 9 to 5"."""
     spans, negations = protection.verbatim_spans(texts), protection.count_negations(texts)
     return [
-        (sorted(text[start:end] for start, end in text_spans), count, words)
+        ([text[start:end] for start, end in text_spans], count, words)
         for text, text_spans, count, words in zip(
             texts, spans, negations, _telling_words(texts, protection), strict=True
         )
@@ -70,7 +71,7 @@ def _telling_words(texts: list[str], protection: Protection) -> list[list[str]]:
         # "What's" may become "what is", and "twenty-five" may lose its hyphen.
         parts = _WORD.findall(word.casefold())
         found[row] += parts if is_number else parts[:1]
-    return [sorted(row) for row in found]
+    return found
 
 
 def _is_sound(source: str, pivot_text: str, candidate: str) -> bool:
