@@ -5,6 +5,7 @@ import transformers
 from datasets import ClassLabel, Dataset, Features, List, Value
 
 from hf_augment import AugmentCallback
+from hf_augment.workflows.callback.feed import Feed
 from tests.callback.harness import (
     MARK,
     SENTENCE,
@@ -126,6 +127,12 @@ def test_a_tokenizer_that_decodes_exactly_needs_no_dataset():
     tokenizer = byte_tokenizer()
     train = raw().map(lambda rows: tokenizer(rows["text"], padding="max_length", max_length=90), batched=True)
     assert_fresh_halves(Run(train, AugmentCallback(Marking()), tokenizer=tokenizer).train())
+
+
+def test_a_text_that_is_not_its_rows_is_left_alone_though_no_check_saw_it(monkeypatch):
+    monkeypatch.setattr(Feed, "sample", lambda feed: list(range(22)))
+    callback = AugmentCallback(Marking(), dataset=raw([*TEXTS[:22], TEXTS[23], TEXTS[22]]), share=1)
+    assert Run(tokenised(), callback).train().marked(0) == set(range(22))
 
 
 def test_a_row_that_was_cut_inside_a_character_is_not_decoded():

@@ -54,6 +54,15 @@ def test_text_that_is_gone_and_cannot_be_decoded():
 
 
 @pytest.mark.parametrize(
+    "template", ["Review: {}", "{0} Sentiment: {0}", "[INST] {}", "Rate this review. {}", "{} All in all"]
+)
+def test_a_template_is_not_decoded_as_text(template):
+    tokenizer = byte_tokenizer()
+    train = raw().map(lambda row: tokenizer(template.format(row["text"])))
+    assert_refused(Run(train, AugmentCallback(Marking()), tokenizer=tokenizer), "template.*preprocess=")
+
+
+@pytest.mark.parametrize(
     ("settings", "message"),
     [
         ({"dataset": raw().shuffle(seed=0)}, "same order"),

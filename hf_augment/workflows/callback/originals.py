@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import dropwhile, islice
 from typing import Any
@@ -15,6 +17,9 @@ from hf_augment.workflows.callback.examples import IDS, Columns, Row, columns_of
 from hf_augment.workflows.callback.feed import Feed
 
 _HARD_TO_DECODE = "Zoë's CAFÉ isn't  open ,\nnor 東京 🙂"
+# As in "Review:" and "[INST]".
+_MARKER = re.compile(r".*[^\W\d][:\]>]")
+_FEWEST_TEXTS = 8
 SAME_ROWS = "dataset= must hold the rows of the trainer's train_dataset, in the same order"
 
 
@@ -98,13 +103,28 @@ def find_originals(
     except ValueError as cause:
         if tokenizer is not None and IDS in rows[0] and len(augmenter.column) < 2 and not augmenter.tags:
             decoder = Decoder(tokenizer, augmenter.column[0] if augmenter.column else "text")
-            if decoder.is_exact() and decoder(rows).count(None) <= len(rows) // 2:
+            if decoder.is_exact() and (texts := decoder(rows)).count(None) <= len(rows) // 2:
+                _refuse_template(augmenter, set(filter(None, texts)))
                 return Originals(decoder=decoder, features=own.features)
         raise ValueError(
             f"AugmentCallback cannot find the text in the trainer's rows, nor decode it exactly. ({cause}) "
             f"Write AugmentCallback({augmenter!r}, dataset=train_dataset), with a dataset that has the text."
         ) from None
     return own
+
+
+def _refuse_template(augmenter: Augmenter, texts: set[str]) -> None:
+    """A prompt's fixed words would be edited like the rest, and so would an answer that follows them."""
+    counts: Counter[str] = Counter()
+    for words in map(str.split, texts):
+        counts.update({" ".join(words[:3]), " ".join(words[-3:]), *filter(_MARKER.fullmatch, words)})
+    shared = [part for part, count in counts.items() if count >= max(_FEWEST_TEXTS, 0.9 * len(texts))]
+    if shared:
+        raise ValueError(
+            f"The trainer's rows seem to be made from a template: they share {min(shared)!r:.80}. Write "
+            f"AugmentCallback({augmenter!r}, dataset=train_dataset, preprocess=tokenize), with the dataset "
+            "that has the bare text, and the batched function that made the trainer's rows."
+        )
 
 
 def _own(feed: Feed) -> Originals:

@@ -36,10 +36,14 @@ class Rewriter:
         if not places:
             return {}
         encoder = self.encoder.measured(raw, rows)
+        # Only a sample was checked before training. A text that is not its row's would get a wrong label.
+        old = _encoded(encoder, raw, places)
         return {
             place: encoder.updated(rows[place], new)
             for place, new in _encoded(encoder, {**raw, **source.changes(texts)}, places).items()
-            if encoder.difference(rows[place], new)
+            if place in old
+            and not encoder.difference(rows[place], old[place])
+            and encoder.difference(rows[place], new)
         }
 
     def reproduces(self, rows: list[Row], raw: Columns) -> bool:
