@@ -10,11 +10,12 @@ from typing import Any
 def values_in(column: Any) -> list[Any]:
     """Unlike the decoding of ``datasets``, it opens no image beside the JSON."""
     values: list[Any] = column.to_pylist()
-    return (
-        [_converted(value, column.type, json.loads) for value in values]
-        if _holds_json(column.type)
-        else values
-    )
+    if not _holds_json(column.type):
+        return values
+    try:
+        return [_converted(value, column.type, json.loads) for value in values]
+    except json.JSONDecodeError as error:
+        raise ValueError(f"A JSON column holds {error.doc!r:.80}, which is not JSON: {error}.") from None
 
 
 def array_of(values: list[Any], arrow_type: Any) -> Any:

@@ -135,3 +135,9 @@ def test_sparse_spans_are_found_far_down_a_batch():
     for run in (data.map, lambda augmenter: augment(data, augmenter), lambda augmenter: augmenter(rows)):
         with pytest.raises(ValueError, match="would go stale"):
             run(EDA())
+
+
+def test_a_cell_that_is_not_json_is_shown():
+    table = pa.table({"text": ["The kettle boils."], "notes": pa.array(["{oops"], pa.json_())})
+    with pytest.raises(ValueError, match=r"JSON column holds '\{oops'"):
+        EDA()(table)
