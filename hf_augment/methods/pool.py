@@ -19,7 +19,7 @@ from hf_augment.methods.taught import Taught
 from hf_augment.models.progress import progress
 from hf_augment.text.hashing import hash_texts
 from hf_augment.text.kernel import Ints
-from hf_augment.text.plain import wording_hashes
+from hf_augment.text.plain import wording_hashes, wording_marks
 from hf_augment.text.texts import Texts
 
 logger = logging.getLogger(__name__)
@@ -75,7 +75,7 @@ class Pooled(Taught):
         if empty := [self.classes_.shown(number) for number, own in enumerate(bank.texts) if not own]:
             logger.warning("The pool has no text for the classes %.200r, so they get no rows from it.", empty)
         used = [*first, *(text for own in bank.texts for text in own)]
-        self.pool_hashes_ = np.unique(hash_texts(Texts.of(used)))
+        self.pool_hashes_ = np.union1d(hash_texts(Texts.of(used)), wording_marks(used))
         return bank, first
 
     def _pool_parts(self, batch: Batch) -> Iterator[list[str]]:

@@ -35,3 +35,8 @@ def plain_form(sides: Iterable[str]) -> str:
 def wording_hashes(texts: Iterable[str]) -> Ints:
     """Equal for texts that differ in case, spacing and punctuation alone; 0 for one with nothing else."""
     return hash_texts(Texts.of(_NOT_WORDING.sub("", text.casefold()) for text in texts))
+
+
+def wording_marks(texts: Iterable[str]) -> Ints:
+    """``wording_hashes`` for a set that also holds the hashes of exact texts, which these never equal."""
+    return ~wording_hashes(texts)

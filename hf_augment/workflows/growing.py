@@ -20,6 +20,7 @@ from hf_augment.core.json_columns import empty_table
 from hf_augment.core.rows import ArrowTable
 from hf_augment.text.hashing import are_among
 from hf_augment.text.kernel import Ints
+from hf_augment.text.plain import wording_marks
 from hf_augment.workflows import pieces, provenance
 from hf_augment.workflows.census import Census
 from hf_augment.workflows.copies import ORIGIN, CopyMaker
@@ -49,9 +50,9 @@ def grow(
         len(given), provenance.hashes_by_batch(given, augmenters[0], layout.outputs), earlier, barred
     )
     originals = given if census.sources == len(given) else given.select(np.flatnonzero(census.present))
-    _refuse_informed(augmenters, census)
-    to_exclude = held_out if not all(augmenter.is_ready for augmenter in augmenters) else ()
+    to_exclude = held_out if any(not each.is_ready or len(each.rows_seen()) for each in augmenters) else ()
     excluded = {text for split in to_exclude for row in rows_of(split, layout.texts) for text in row}
+    _refuse_informed(augmenters, census, excluded)
     ready = [prepared(augmenter, originals, excluded) if len(data) else augmenter for augmenter in augmenters]
     with ExitStack() as runs:
         outcome = carry_out(_Local(given, layout, ready, request.num_proc, runs), census, ready, request)
@@ -83,11 +84,12 @@ def grow(
     return grown, outcome
 
 
-def _refuse_informed(augmenters: Sequence[Augmenter], census: Census) -> None:
+def _refuse_informed(augmenters: Sequence[Augmenter], census: Census, held_out: set[str]) -> None:
     """With a word changed, a held-out text would get past the check of the new rows."""
     unshared = census.held_out[~are_among(census.ordered, census.held_out)]
+    barred = np.concatenate([unshared[unshared != 0], wording_marks(held_out)])
     for augmenter in augmenters:
-        if augmenter.gives == "new text" and np.isin(augmenter.rows_seen(), unshared[unshared != 0]).any():
+        if augmenter.gives == "new text" and np.isin(augmenter.rows_seen(), barred).any():
             raise ValueError(
                 f"{augmenter.name} was fitted on held-out texts, which it would bring into training. "
                 "Pass it unfitted, or fit it on the training rows with exclude=."

@@ -141,9 +141,12 @@ def test_augment_keeps_a_dataset_dicts_test_texts_out_of_the_pool():
     assert len(new) == 40 and set(new) <= set(POOL[150:])
 
 
-def test_a_pool_that_came_fitted_on_test_texts_is_refused():
-    test = Dataset.from_dict({"text": POOL[:150], "label": [TRAIN[0]["label"]] * 150})
+@pytest.mark.parametrize("spelled", [str, lambda text: f"{text.upper()} !"], ids=["alike", "otherwise"])
+def test_a_pool_that_came_fitted_on_test_texts_is_refused(spelled):
+    test = Dataset.from_dict({"text": list(map(spelled, POOL[:150])), "label": [TRAIN[0]["label"]] * 150})
     data = DatasetDict(train=TRAIN, test=test)
+    with pytest.raises(ValueError, match="held out for scoring"):
+        compare(data, retriever().fit(TRAIN), learner=Tfidf(), store=False)
     with pytest.raises(ValueError, match="fitted on held-out texts"):
         augment(data, retriever().fit(TRAIN))
     for table in (test, test[:], test.to_pandas(), data):

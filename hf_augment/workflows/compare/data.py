@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from hf_augment.core.columns import Layout
 from hf_augment.core.labels import is_missing
 from hf_augment.learners.task import CLASSIFICATION, REGRESSION, Row, Task
 from hf_augment.text.kernel import Floats, Ints
-from hf_augment.text.plain import plain_form
+from hf_augment.text.plain import plain_form, wording_marks
 from hf_augment.workflows import provenance
 from hf_augment.workflows.prepare import held_out_splits
 from hf_augment.workflows.reading import labels_of, rows_of
@@ -122,7 +122,15 @@ class StudyData:
     def refuse_if_informed(self, name: str, augmenter: Augmenter, data: Any) -> None:
         """Refuses an augmenter that was fitted on a held-out row, or on a copy of one."""
         seen = augmenter.rows_seen()
-        for split in ([data] if isinstance(data, Dataset) else data.values()) if len(seen) else ():
+        if len(seen) and any(np.isin(seen, barred).any() for barred in self._barred(augmenter, data)):
+            raise ValueError(
+                f"{name} was fitted on rows that are held out for scoring, or on copies of them. "
+                "Pass it unfitted: compare fits a copy on each run's training sample."
+            )
+
+    def _barred(self, augmenter: Augmenter, data: Any) -> Iterator[Ints]:
+        yield wording_marks(self.held_out)
+        for split in [data] if isinstance(data, Dataset) else data.values():
             if not set(self.layout.texts) <= set(split.column_names):
                 continue
             sources, is_original = provenance.sources_and_originals(split)
@@ -137,11 +145,7 @@ class StudyData:
             ]
             for columns in readable:
                 hashes = provenance.hashes(split, augmenter, columns)
-                if np.isin(seen, np.setdiff1d(hashes[is_foreign], hashes[is_original & ~is_held])).any():
-                    raise ValueError(
-                        f"{name} was fitted on rows that are held out for scoring, or on copies of them. "
-                        "Pass it unfitted: compare fits a copy on each run's training sample."
-                    )
+                yield np.setdiff1d(hashes[is_foreign], hashes[is_original & ~is_held])
 
 
 def _originals(split: Dataset, layout: Layout, reader: Augmenter) -> Part:
