@@ -371,7 +371,8 @@ def _is_same(first: Any, second: Any) -> bool:
 
 
 def _excluded(exclude: Any) -> list[str]:
-    texts = [exclude] if isinstance(exclude, str) else [text for text in exclude if not is_missing(text)]
+    given = exclude.dropna() if hasattr(exclude, "dropna") else exclude
+    texts = [given] if isinstance(given, str) else [text for text in given if not is_missing(text)]
     # A table would pass for its columns' names.
     is_table = isinstance(exclude, Mapping) or hasattr(exclude, "columns")
     if is_table or not all(isinstance(text, str) for text in texts):

@@ -54,7 +54,10 @@ class KnownClasses:
         by_label = {label: number for number, label in enumerate(self.labels)}
         by_name = {name: number for number, name in enumerate(self.names or ())}
         found: dict[Any, int] = {None: UNLABELLED}
-        for label in set(labels) - {None}:
+        # Where a format has dropped the ClassLabel, -1 still means what it did there.
+        if self.names and not isinstance(self.labels[0], str):
+            found[-1] = UNLABELLED
+        for label in set(labels) - found.keys():
             name = name_of(label, batch.class_names)
             number = by_name.get(name) if by_name and name is not None else by_label.get(label)
             if number is None:

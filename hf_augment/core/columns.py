@@ -40,6 +40,12 @@ _ANNOTATION_NAME = re.compile(
 _START_NAME = re.compile(
     r"(span|entity|ent|mention|target|aspect|term|e[12]|head|tail|subj|obj)_start|start_(idx|pos|position)"
 )
+_SIDE_ENDING = re.compile(r"_?[12]$|_([abAB]|pair)$")
+_PAIRS = (
+    {"premise", "hypothesis"},
+    {"claim", "evidence"},
+    *({asked, other} for asked in ("question", "query") for other in ("sentence", "passage", "context")),
+)
 _LISTS = (Kind.STRINGS, Kind.LIST)
 
 
@@ -111,6 +117,10 @@ def find_layout(
         raise ValueError(
             f"{label!r} is the label column; it cannot be rewritten. Set column= or label_column=."
         )
+    if augmenter.gives == "new text" and not augmenter.output_column:
+        _refuse_one_side(augmenter, kinds, texts[0])
+        if refuse_stale:
+            _refuse_other_labels(augmenter, kinds, label)
     others = _refuse_stale(augmenter, kinds, texts) if refuse_stale and not augmenter.output_column else {}
     to_inspect = tuple(name for name, kind in others.items() if kind in (*_LISTS, Kind.NESTED))
     feature = (features or {}).get(label or "")
@@ -149,6 +159,25 @@ def _find_text(augmenter: Augmenter, kinds: Mapping[str, Kind], label: str | Non
             )
     remedy = " For tokens, name their tags with tags=." if Kind.STRINGS in kinds.values() else ""
     raise ValueError(f"No column holds {wanted.value}. {_describe(kinds)}{remedy}")
+
+
+def _refuse_one_side(augmenter: Augmenter, kinds: Mapping[str, Kind], text: str) -> None:
+    for name, kind in kinds.items():
+        is_partner = {name, text} in _PAIRS or _SIDE_ENDING.sub("", name) == _SIDE_ENDING.sub("", text)
+        if is_partner and kind is Kind.TEXT and name not in (text, *augmenter.passthrough):
+            raise ValueError(
+                f"{augmenter.name} writes new texts, which would break the label of the pair {text!r} and "
+                f"{name!r}. Use an edit. If the label is not the pair's, list {name!r} in passthrough=."
+            )
+
+
+def _refuse_other_labels(augmenter: Augmenter, kinds: Mapping[str, Kind], label: str | None) -> None:
+    declared = (label, *augmenter.passthrough)
+    if others := [name for name, kind in kinds.items() if kind is Kind.CLASS and name not in declared]:
+        raise ValueError(
+            f"{others} would go stale: {augmenter.name}'s new texts share only {label!r} with their rows. "
+            "Remove those columns, or, if they follow from that label, list them in passthrough=."
+        )
 
 
 def _refuse_stale(augmenter: Augmenter, kinds: Mapping[str, Kind], texts: tuple[str, ...]) -> dict[str, Kind]:

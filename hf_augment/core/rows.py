@@ -205,8 +205,7 @@ class PandasFrame(Rows):
         return {name: _kind_of_column(column.dropna()[:1].tolist()) for name, column in self._frame.items()}
 
     def values(self, name: str) -> list[Any]:
-        column = self._frame[name]
-        return _plain(column.astype(object).where(column.notna(), None))
+        return _of_series(self._frame[name])
 
     def updated(self, changes: Changes) -> Any:
         frame = self._frame.copy()
@@ -232,7 +231,9 @@ def view(data: Any, column: str | None, is_tokenised: bool) -> Rows:
         return PolarsFrame(data.to_arrow())
     if is_dataset(data):
         raise TypeError("To rewrite a dataset, use dataset.map(augmenter) or augment(dataset, augmenter).")
-    if (isinstance(data, Sequence | np.ndarray) and not isinstance(data, bytes)) or form == "pandas.Series":
+    if form == "pandas.Series":
+        return Strings(_of_series(data))
+    if isinstance(data, Sequence | np.ndarray) and not isinstance(data, bytes):
         return Strings(_plain(data))
     raise TypeError(
         f"An augmenter takes a text, a list of texts, a row or a batch, not {type(data).__name__}."
@@ -283,6 +284,10 @@ def _is_from_ray(data: Mapping[str, Any]) -> bool:
 
 def _kind_of_column(values: Any) -> Kind:
     return kind_of_value(next((value for value in values if value is not None), None))
+
+
+def _of_series(series: Any) -> list[Any]:
+    return _plain(series.astype(object).where(series.notna(), None))
 
 
 def _plain(values: Any) -> list[Any]:

@@ -33,7 +33,9 @@ class Pooled(Taught):
 
     def __init__(self, pool: Any = None, **common: Any) -> None:
         super().__init__(**common)
-        self.pool = None if pool is None else _as_dataset(pool, self.column)
+        self._pool_texts = None if pool is None else _as_dataset(pool, self.column)
+        # A Dataset stays whole, since a combinator or `compare` may yet choose another column.
+        self.pool = pool if is_dataset(pool) else self._pool_texts
         if pool is not None:
             # A fingerprint reads a table at once, and a list text by text.
             self._given["pool"] = self.pool
@@ -41,8 +43,8 @@ class Pooled(Taught):
     def saved_settings(self) -> dict[str, Any]:
         """Once fitted it needs only the texts that it chose."""
         settings = super().saved_settings()
-        if self.pool is not None:
-            settings["pool"] = [] if self.is_ready else self.pool.to_dict()["text"]
+        if self._pool_texts is not None:
+            settings["pool"] = [] if self.is_ready else self._pool_texts.to_dict()["text"]
         return settings
 
     def fit_batch(self, batch: Batch, row_hashes: Ints) -> None:
@@ -80,7 +82,7 @@ class Pooled(Taught):
 
     def _pool_parts(self, batch: Batch) -> Iterator[list[str]]:
         """In random order, without blanks, repeats, training rows and excluded texts."""
-        pool: Any = self.pool
+        pool: Any = self._pool_texts
         order, table = np.random.default_rng(self.seed).permutation(len(pool)), pool.with_format("arrow")
         barred = np.concatenate([self.wordings_, wording_hashes([*batch.excluded, ""])])
         with progress(len(order), "Labelling the pool", "text") as bar:

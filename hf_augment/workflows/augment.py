@@ -74,8 +74,8 @@ def augment(
     elif isinstance(data, pd.DataFrame):
         grown, outcome = grow_frame(data, listed, request)
     else:
-        held_out = [data[name] for name in held_out_splits(data)] if isinstance(data, DatasetDict) else []
-        grown, outcome = grow(training_split(data), listed, request, held_out)
+        held_out = held_out_splits(data) if isinstance(data, DatasetDict) else []
+        grown, outcome = grow(training_split(data), listed, request, {name: data[name] for name in held_out})
     if outcome.dropped:
         logger.warning(
             "augment made %d of the %d new rows asked for. The other %d were dropped: the method had "

@@ -30,8 +30,8 @@ def updated_card(
     """The card with a new section for each split. A whole configuration has no other splits any more."""
     prefix = quote(config_name, safe="") + "/"
     unplaced = {
-        prefix + quote(split, safe=""): "\n\n".join(_paragraphs(summary, repo_id, config_name, split))
-        for split, summary in summaries.items()
+        prefix + quote(split, safe=""): "\n\n".join(_paragraphs(summaries, repo_id, config_name, split))
+        for split in summaries
     }
 
     def section(key: str) -> str:
@@ -48,7 +48,10 @@ def updated_card(
     return card
 
 
-def _paragraphs(summary: Summary, repo_id: str, config_name: str, split: str) -> Iterator[str]:
+def _paragraphs(
+    summaries: Mapping[str, Summary], repo_id: str, config_name: str, split: str
+) -> Iterator[str]:
+    summary = summaries[split]
     configuration = "" if config_name == "default" else f" of {_inline(config_name)}"
     yield f"## Augmentation of the {_inline(split)} split{configuration}"
     new_rows = sum((summary.new_rows or {}).values())
@@ -81,7 +84,7 @@ def _paragraphs(summary: Summary, repo_id: str, config_name: str, split: str) ->
     if summary.new_rows is not None and made != new_rows:
         yield f"Rows were removed or added later: {made:,} new rows were made, and {new_rows:,} are here."
     yield "### To make it again"
-    yield _block("python", "\n".join(_code(summary, repo_id, config_name, split)))
+    yield _block("python", "\n".join(_code(summaries, repo_id, config_name, split)))
 
 
 def _recipe_paragraphs(recipe: Mapping[str, Any]) -> Iterator[str]:
@@ -101,11 +104,16 @@ def _keywords(recipe: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={recipe[name]!r}" for name in given)
 
 
-def _code(summary: Summary, repo_id: str, config_name: str, split: str) -> Iterator[str]:
+def _code(summaries: Mapping[str, Summary], repo_id: str, config_name: str, split: str) -> Iterator[str]:
+    summary = summaries[split]
+    held_out = sorted({name for recipe in summary.recipes for name in recipe.get("held_out", ())})
+    published = [name for name in held_out if name in summaries]
     augmenters = [augmenter for recipe in summary.recipes for augmenter in recipe["augmenters"]]
     has_originals = summary.is_traceable and sum((summary.new_rows or {}).values()) < summary.rows
     if has_originals:
-        yield from ("import numpy as np", "from datasets import load_dataset")
+        yield "import numpy as np"
+    if has_originals or published:
+        yield f"from datasets import {'DatasetDict, ' * bool(published)}load_dataset"
     yield from sorted(
         {"from hf_augment import augment", *(line for a in augmenters for line in a["imports"])}
     )
@@ -121,10 +129,17 @@ def _code(summary: Summary, repo_id: str, config_name: str, split: str) -> Itera
         yield f"# Not published, so give your own in place of `...`: {', '.join(withheld)}"
     if any(augmenter.get("came_fitted") for augmenter in augmenters):
         yield "# A method came fitted, as by from_pretrained. Pass that fit: a new one may give other rows."
+    if absent := [name for name in held_out if name not in published]:
+        yield f"# These splits were kept out of the new rows. Pass yours in a DatasetDict: {absent}"
     for recipe in summary.recipes:
         codes = [augmenter["code"] for augmenter in recipe["augmenters"]]
         listed = codes[0] if len(codes) == 1 else f"[{', '.join(codes)}]"
-        yield f"data = augment(data, {listed}, {_keywords(recipe)})"
+        if names := [name for name in recipe.get("held_out", ()) if name in published]:
+            loaded = f"load_dataset({repo_id!r}, {config_name!r}, split=name)"
+            yield f"splits = DatasetDict({{name: {loaded} for name in {names}}}, train=data)"
+            yield f"data = augment(splits, {listed}, {_keywords(recipe)})['train']"
+        else:
+            yield f"data = augment(data, {listed}, {_keywords(recipe)})"
 
 
 def _block(language: str, text: str) -> str:

@@ -43,7 +43,7 @@ def grow_frame(
     # Asked now, so that an error which lists the columns lists only the user's.
     outputs = augmenters[0].layout(ArrowTable(seen)).outputs
     seen = seen.append_column(_ROW, pa.array(np.arange(len(frame))))
-    grown, outcome = grow(Dataset(seen, fingerprint=table_digest(seen)), augmenters, request)
+    grown, outcome = grow(Dataset(seen, fingerprint=table_digest(seen)), augmenters, request, {})
 
     table = grown.with_format("arrow")[:]
     result = frame.take(table[_ROW].to_numpy())
@@ -62,7 +62,8 @@ def grow_frame(
 
 def _as_arrow(column: pd.Series, is_needed: bool, holds_spans: bool) -> Any:
     try:
-        array = pa.array(column, from_pandas=True)
+        is_binned = column.dtype == "category" and column.cat.categories.dtype == "interval"
+        array = pa.array(column.cat.rename_categories(str) if is_binned else column, from_pandas=True)
         array = array.cast(array.type.value_type) if pa.types.is_dictionary(array.type) else array
         Features.from_arrow_schema(pa.schema({"column": array.type}))
     except (ValueError, TypeError, NotImplementedError, OverflowError) as error:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -20,13 +20,12 @@ from hf_augment.core.json_columns import empty_table
 from hf_augment.core.rows import ArrowTable
 from hf_augment.text.hashing import are_among
 from hf_augment.text.kernel import Ints
-from hf_augment.text.plain import wording_marks
 from hf_augment.workflows import pieces, provenance
 from hf_augment.workflows.census import Census
 from hf_augment.workflows.copies import ORIGIN, CopyMaker
 from hf_augment.workflows.digests import digest, fingerprint, table_digest
 from hf_augment.workflows.plan import Outcome, Plan, Request, carry_out
-from hf_augment.workflows.prepare import language_of, prepared, shared_layout
+from hf_augment.workflows.prepare import language_of, prepared, refuse_informed, shared_layout
 from hf_augment.workflows.reading import hashes_of, rows_of
 from hf_augment.workflows.recipe import describe, with_recipe
 from hf_augment.workflows.vector_copies import VectorCopyMaker, embedded, only_vector_augmenter
@@ -39,20 +38,22 @@ _PLAIN = {"string_view": pa.large_string(), "binary_view": pa.large_binary()}
 
 
 def grow(
-    data: Dataset, augmenters: list[Augmenter], request: Request, held_out: Sequence[Dataset] = ()
+    data: Dataset, augmenters: list[Augmenter], request: Request, held_out: Mapping[str, Dataset]
 ) -> tuple[Dataset, Outcome]:
     """The texts of ``held_out`` stay out of the new rows, and out of any pool that is fitted here."""
     layout = shared_layout(data, augmenters)
     given = widened(data, layout, augmenters)
     earlier = provenance.sources_and_originals(given) if provenance.has_provenance(data) else None
-    barred = (hashes for split in held_out for hashes in hashes_of(split, layout.texts))
+    barred = (hashes for split in held_out.values() for hashes in hashes_of(split, layout.texts))
     census = Census(
         len(given), provenance.hashes_by_batch(given, augmenters[0], layout.outputs), earlier, barred
     )
     originals = given if census.sources == len(given) else given.select(np.flatnonzero(census.present))
-    to_exclude = held_out if any(not each.is_ready or len(each.rows_seen()) for each in augmenters) else ()
+    to_exclude = held_out.values() if any(each.needs_fit for each in augmenters) else ()
     excluded = {text for split in to_exclude for row in rows_of(split, layout.texts) for text in row}
-    _refuse_informed(augmenters, census, excluded)
+    unshared = census.held_out[~are_among(census.ordered, census.held_out)]
+    for augmenter in augmenters:
+        refuse_informed(augmenter, unshared[unshared != 0])
     ready = [prepared(augmenter, originals, excluded) if len(data) else augmenter for augmenter in augmenters]
     with ExitStack() as runs:
         outcome = carry_out(_Local(given, layout, ready, request.num_proc, runs), census, ready, request)
@@ -69,6 +70,7 @@ def grow(
         "label_column": layout.label,
         "gives_vectors": augmenters[0].gives == "vectors",
         "language": language_of(augmenters[0], originals),
+        "held_out": list(held_out),
         "dropped": outcome.dropped,
         "augmenters": [
             {
@@ -82,18 +84,6 @@ def grow(
     }
     grown.info.description = with_recipe(data.info.description, recipe)
     return grown, outcome
-
-
-def _refuse_informed(augmenters: Sequence[Augmenter], census: Census, held_out: set[str]) -> None:
-    """With a word changed, a held-out text would get past the check of the new rows."""
-    unshared = census.held_out[~are_among(census.ordered, census.held_out)]
-    barred = np.concatenate([unshared[unshared != 0], wording_marks(held_out)])
-    for augmenter in augmenters:
-        if augmenter.gives == "new text" and np.isin(augmenter.rows_seen(), barred).any():
-            raise ValueError(
-                f"{augmenter.name} was fitted on held-out texts, which it would bring into training. "
-                "Pass it unfitted, or fit it on the training rows with exclude=."
-            )
 
 
 def widened(split: Dataset, layout: Layout, augmenters: Sequence[Augmenter], start: int = 0) -> Dataset:
@@ -114,17 +104,21 @@ def like(data: Dataset, result: Dataset) -> Dataset:
     """In the format of the data that it was made from."""
     if _is_plain(data):
         return result
-    shown = data.format["columns"]
     return result.with_format(
         data.format["type"],
-        None if shown == data.column_names else shown,
+        None if _shows_all(data) else data.format["columns"],
         data.format["output_all_columns"],
         **data.format["format_kwargs"],
     )
 
 
 def _is_plain(data: Dataset) -> bool:
-    return data.format["type"] is None and data.format["columns"] == data.column_names
+    return data.format["type"] is None and _shows_all(data)
+
+
+def _shows_all(data: Dataset) -> bool:
+    # `remove_columns` and its like leave the format's list in any order.
+    return set(data.format["columns"]) == set(data.column_names)
 
 
 def piece_rows(plan: Plan, text_bytes: int, augmenters: Sequence[Augmenter], workers: int) -> int:

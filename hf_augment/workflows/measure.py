@@ -54,7 +54,9 @@ def measure(
     """
     data = augmented["train"] if isinstance(augmented, DatasetDict) and "train" in augmented else augmented
     if not isinstance(data, Dataset):
-        raise TypeError(f"measure takes the Dataset that augment returned, not {type(data).__name__}.")
+        raise TypeError(
+            f"measure takes an augmented Dataset, not {type(data).__name__}. Dataset.from_pandas makes one."
+        )
     check.switch("per_row", per_row)
     recipes = read_recipes(data)
     if any(recipe.get("gives_vectors") for recipe in recipes):

@@ -14,6 +14,8 @@ from hf_augment.core.columns import Layout
 from hf_augment.core.combinators import Combinator
 from hf_augment.core.rows import ArrowTable
 from hf_augment.text.detect import other_language
+from hf_augment.text.kernel import Ints
+from hf_augment.text.plain import wording_marks
 
 _LANGUAGE_SAMPLE = 200
 _HELD_OUT_SPLITS = ("validation", "valid", "val", "dev", "test", "eval", "holdout")
@@ -35,7 +37,7 @@ def training_split(data: Any) -> Any:
     if not isinstance(data, DatasetDict):
         raise TypeError(
             f"Expected a Dataset or a DatasetDict, not {type(data).__name__}. Dataset.from_dict, "
-            "from_list and from_pandas make one; a stream takes map(augmenter)."
+            "from_list, from_pandas and from_polars make one; a stream takes map(augmenter)."
         )
     if "train" not in data:
         raise ValueError(f"There is no 'train' split among {list(data)}. Pass the training split itself.")
@@ -74,10 +76,20 @@ def prepared(augmenter: Augmenter, dataset: Any, exclude: Collection[str] = ()) 
             f"The texts seem to be in {found!r}, but {augmenter.name} has language={augmenter.language!r}, "
             f"so it would miss their negations. Set language= to theirs, as in language={found!r}."
         )
+    refuse_informed(augmenter, wording_marks(exclude))
     # A combinator is rebuilt so that a Filter in it counts this call's candidates apart.
     is_rebuilt = isinstance(augmenter, Combinator) or not augmenter.is_ready
     copy = augmenter.with_settings() if is_rebuilt else augmenter.at()
     return copy if copy.is_ready else copy.fit(dataset, exclude=exclude)
+
+
+def refuse_informed(augmenter: Augmenter, held_out: Ints) -> None:
+    """With a word changed, a held-out text would get past any check of the new rows."""
+    if augmenter.gives == "new text" and np.isin(augmenter.rows_seen(), held_out).any():
+        raise ValueError(
+            f"{augmenter.name} was fitted on held-out texts, which it would bring into training. "
+            "Pass it unfitted, or fit it on the training rows with exclude=."
+        )
 
 
 def language_of(augmenter: Augmenter, dataset: Any) -> str:

@@ -75,3 +75,13 @@ def test_a_record_batch_as_spark_passes_it():
     others = {"id": range(8), "counts": pa.array([{"a": 1}] * 8, pa.map_(pa.string(), pa.int8()))}
     batch = pa.record_batch({**others, "text": REVIEWS})
     assert EDA()(batch) == pa.record_batch({**others, "text": EDA()(REVIEWS)})
+
+
+def test_a_series_may_have_gaps():
+    assert EDA()(pd.Series([REVIEWS[0], None])) == EDA()([REVIEWS[0], None])
+
+
+def test_binned_labels_are_classes():
+    rows = pd.DataFrame({"text": REVIEWS[:4], "label": pd.cut([1, 2, 3, 9], 2)})
+    grown = augment(rows, EDA(), balance=True)
+    assert grown["label"].dtype == rows["label"].dtype and grown["label"].value_counts().tolist() == [3, 3]

@@ -1,13 +1,18 @@
 import json
+import re
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import pytest
 from datasets import ClassLabel, Dataset, DatasetDict
 
-from hf_augment import Augmenter, OneOf, PoolRetriever, augment, compare
+from hf_augment import AugmentCallback, Augmenter, OneOf, PoolRetriever, augment, compare
 from hf_augment.cli.main import main
 from hf_augment.learners import Lesson, Task, Teacher, Tfidf
+from hf_augment.workflows.card import updated_card
+from hf_augment.workflows.summary import summarise
+from tests.callback.harness import Run, bert, byte_tokenizer
 from tests.catalogue import encoder_folder
 from tests.labelled import Recorder
 from tests.taught.world import knowing, labelled, true_label
@@ -174,3 +179,77 @@ def test_descriptions_reach_their_classes_whose_names_are_digits(names, keys):
     data = TRAIN.class_encode_column("label").cast_column("label", ClassLabel(names=names))
     fitted = retriever(descriptions=dict(zip(keys, ["first", "second"], strict=True))).fit(data)
     assert fitted.topics_ == ["first", "second"]
+
+
+@pytest.mark.parametrize(
+    "choose", [lambda own: own.with_settings(column="clean"), lambda own: OneOf([own], column="clean")]
+)
+def test_a_column_that_is_chosen_later_holds_for_the_pool(choose):
+    pool = Dataset.from_dict({"text": [f"raw {text}" for text in POOL], "clean": POOL})
+    train = TRAIN.rename_column("text", "clean")
+    fitted = choose(retriever(pool)).fit(train)
+    assert fitted.with_settings(seed=1).is_ready
+    new = augment(train, fitted)["clean"][10:]
+    assert len(new) == 10 and set(new) <= set(POOL)
+
+
+@pytest.mark.parametrize(
+    ("text", "other"), [("sentence2", "sentence1"), ("hypothesis", "premise"), ("text_a", "text_b")]
+)
+def test_one_side_of_a_pair_gets_no_new_text(text, other):
+    pairs = TRAIN.rename_column("text", text).add_column(other, POOL[:10])
+    for use in (lambda own: own.fit(pairs), lambda own: augment(pairs, OneOf([own]))):
+        with pytest.raises(ValueError, match=f"label of the pair '{text}' and '{other}'"):
+            use(retriever(column=text))
+    assert len(augment(pairs, retriever(column=text, passthrough=other))) == 20
+
+
+def test_a_second_label_is_not_given_to_a_new_text():
+    train = TRAIN.add_column("mood", [0, 0, 1, 1, 0] * 2, feature=ClassLabel(names=["calm", "cross"]))
+    with pytest.raises(ValueError, match=r"\['mood'\] would go stale"):
+        augment(train, retriever())
+    assert len(augment(train, retriever(passthrough="mood"))) == 20
+
+
+def test_an_unlabelled_row_stays_where_a_format_has_dropped_the_class_label():
+    train = TRAIN.class_encode_column("label")
+    rows = {"text": POOL[:2], "label": [-1, 0]}
+    first, second = retriever().fit(train)(rows)["text"]
+    assert first == POOL[0] and second != POOL[1]
+
+
+def test_exclude_takes_a_series_with_gaps():
+    fitted = retriever().fit(TRAIN, exclude=pd.Series([*POOL[:150], None], dtype="string"))
+    assert set(augment(TRAIN, fitted, n=4)["text"][10:]) <= set(POOL[150:])
+
+
+def test_the_callback_keeps_the_trainers_evaluation_texts_out_of_the_pool():
+    def tokenised(rows):
+        return rows.class_encode_column("label").map(lambda row: tokenizer(row["text"]))
+
+    def run(augmenter):
+        callback = AugmentCallback(augmenter, dataset=train, share=1)
+        return Run(train, callback, bert(num_labels=2), tokenizer, evaluate={"dev": held_out}).train()
+
+    tokenizer = byte_tokenizer()
+    train, held_out = tokenised(TRAIN), tokenised(labelled(300, 1).take(200))
+    rows = [row["input_ids"] for epoch in run(retriever()).epochs for row in epoch]
+    assert {text.strip() for text in tokenizer.batch_decode(rows, skip_special_tokens=True)} <= set(
+        POOL[200:]
+    )
+    with pytest.raises(ValueError, match="fitted on held-out texts"):
+        run(retriever().fit(train))
+
+
+def test_the_cards_code_keeps_the_held_out_texts_out_again(monkeypatch):
+    def code(splits):
+        summaries = {name: summarise(grown[name], 0) for name in splits}
+        card = updated_card("", summaries, repo_id="me/it", config_name="default", is_whole_config=True)
+        return re.search("```python(.*?)```", card, re.DOTALL)[1]
+
+    grown = augment(DatasetDict(train=TRAIN, test=labelled(300, 1).take(150)), retriever(), n=4)
+    monkeypatch.setattr("datasets.load_dataset", lambda *_, split: grown[split])
+    names = {"POOL": POOL, "knowing": knowing}
+    exec(code(grown).replace("pool=...", "pool=POOL").replace("teacher=...", "teacher=knowing"), names)
+    assert names["data"][:] == grown["train"][:]
+    assert "kept out of the new rows. Pass yours in a DatasetDict: ['test']" in code(["train"])

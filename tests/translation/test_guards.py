@@ -46,6 +46,21 @@ def test_numbers_and_spans_may_not_change_places(source, reworded, first, second
     assert answering(reworded.format(*shown))(source) == reworded.format(first, second)
 
 
+@pytest.mark.parametrize(
+    ("source", "bad"),
+    [
+        ("The box is small :)", "The box is tiny :("),
+        ("Hmm:)the box is small", "Hmm: the box is tiny"),
+        ("The small box costs 5 € today.", "The tiny box costs 5 $ today."),
+        ("Take the small box if size < 5 holds.", "Take the tiny box if size > 5 holds."),
+        ("- Take the small box", "Take the tiny box"),
+    ],
+)
+def test_emoticons_and_symbols_must_come_back(source, bad):
+    assert answering(bad)(source) == source
+    assert BackTranslation(translator=Scripted())(source) == source.replace("small", "tiny")
+
+
 def test_text_left_in_the_pivot_language_is_rejected():
     def stuck(texts, source, target):
         return ["Das Haus ist klein." for _ in texts]
@@ -90,4 +105,5 @@ def test_the_share_rejected_is_reported_and_warned_about_once():
         augmenter.at(copy=1)([f"A big bag of {count}." for count in range(10)])
         augmenter([f"A big can of {count}." for count in range(5)])
     assert len(caught) == 1
+    augmenter.at(copy=2)([f"A big can of {count}." for count in range(5)])  # These are counted already.
     assert augmenter.provenance()["share_rejected"] == 20 / 25

@@ -136,6 +136,13 @@ def test_augmenting_again_copies_only_the_originals(reviews):
     assert len(set(twice["text"])) == 40 and len(read_recipes(twice)) == 2
 
 
+@pytest.mark.parametrize("form", [None, "numpy"])
+def test_a_format_that_lists_every_column_in_another_order_hides_no_new_one(form):
+    data = Dataset.from_dict({"text": ["The kettle boils water quickly."], "label": [1]})
+    grown = augment(data.with_format(form, columns=["label", "text"]), EDA())
+    assert set(grown[1]) == {"text", "label", "aug_source", "aug_method"}
+
+
 def test_the_format_and_nested_features_are_kept():
     features = Features(
         text=Value("large_string"), labels=List(ClassLabel(names=["x", "y"])), meta={"id": Value("uint8")}

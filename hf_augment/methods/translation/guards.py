@@ -13,6 +13,8 @@ from hf_augment.text.protection import Protection
 from hf_augment.text.texts import Texts
 
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|\w+")
+# An emoticon, a list's bullet, or a symbol such as "€" and "<". Backticks are old-style quotes.
+_SIGN = regex.compile(r"[:;]['-]?(?:[()]|[DPp]\b)|^[-*•](?= )|[\p{Sc}\p{Sm}\p{So}%#]")
 _MAX_LENGTH_RATIO = 1.5
 # Short sentences can change length by a word or so, whatever the ratio.
 _LENGTH_SLACK = 8
@@ -43,11 +45,12 @@ def acceptable(
     return accepted
 
 
-def _invariants(texts: list[str], protection: Protection) -> list[tuple[list[str], int, list[str]]]:
+def _invariants(texts: list[str], protection: Protection) -> list[tuple[object, ...]]:
     """Order counts: "from 5 to 9" is not "from 9 to 5"."""
     spans, negations = protection.verbatim_spans(texts), protection.count_negations(texts)
+    has_defaults = protection.locked & NUMBER_WORD
     return [
-        ([text[start:end] for start, end in text_spans], count, words)
+        ([text[start:end] for start, end in text_spans], count, words, has_defaults and _SIGN.findall(text))
         for text, text_spans, count, words in zip(
             texts, spans, negations, _telling_words(texts, protection), strict=True
         )

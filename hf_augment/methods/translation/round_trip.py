@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from hf_augment.methods.translation.guards import acceptable, wording
 from hf_augment.methods.translation.memo import translate_once
@@ -18,9 +18,14 @@ _SENTENCES_BEFORE_WARNING = 8
 class Tally:
     """What became of the sentences that this process sent along one route."""
 
-    sentences: int = 0
+    # Hashes, since a sentence that is tried again must not count again.
+    seen: set[int] = field(default_factory=set)
     rejected: int = 0
     warned: bool = False
+
+    @property
+    def sentences(self) -> int:
+        return len(self.seen)
 
     @property
     def share_rejected(self) -> float | None:
@@ -62,8 +67,8 @@ def _new_wordings(original: str, candidates: list[str]) -> list[str]:
 
 
 def _count(tally: Tally, accepted: dict[Sentence, list[str]]) -> None:
-    tally.sentences += len(accepted)
-    tally.rejected += sum(not several for several in accepted.values())
+    tally.rejected += sum(not own and hash(sentence) not in tally.seen for sentence, own in accepted.items())
+    tally.seen.update(map(hash, accepted))
     mostly_rejected = tally.sentences >= _SENTENCES_BEFORE_WARNING and 2 * tally.rejected > tally.sentences
     if mostly_rejected and not tally.warned:
         tally.warned = True

@@ -5,12 +5,14 @@ from __future__ import annotations
 import logging
 import math
 import sys
+import traceback
 from collections.abc import Mapping
 from typing import Any
 
 import torch
 from accelerate.utils import gather_object
-from transformers import TrainerCallback
+from datasets import Dataset
+from transformers import Trainer, TrainerCallback
 
 from hf_augment.core import settings as check
 from hf_augment.core.augmenter import Augmenter
@@ -91,6 +93,7 @@ class AugmentCallback(TrainerCallback):
             feed.tokenizer(objects["processing_class"]),
             getattr(objects["model"], "config", None),
             args.length_column_name,
+            _evaluation_sets(),
         )
         # The checks run the collator, which may mask tokens at random.
         with torch.random.fork_rng(devices=[]):
@@ -169,6 +172,15 @@ class AugmentCallback(TrainerCallback):
                 f"clean_epochs={self.clean_epochs} leaves none of the {epochs} epochs to augment. Lower it."
             )
         return epochs - self.clean_epochs if self.clean_epochs else sys.maxsize
+
+
+def _evaluation_sets() -> list[Dataset]:
+    """Those of the trainer that is calling. It shows them to a callback only once it has evaluated."""
+    callers = (frame.f_locals.get("self") for frame, _ in traceback.walk_stack(sys._getframe()))
+    sets = next((caller.eval_dataset for caller in callers if isinstance(caller, Trainer)), None)
+    return [
+        each for each in (sets.values() if isinstance(sets, dict) else [sets]) if isinstance(each, Dataset)
+    ]
 
 
 def _first_epoch(args: Any, state: Any, loader: Any) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -21,6 +21,7 @@ from hf_augment.workflows.callback.originals import SAME_ROWS, Originals, find_o
 from hf_augment.workflows.callback.rewriter import Rewriter, with_outputs
 from hf_augment.workflows.callback.stale import REMEDY, Staleness
 from hf_augment.workflows.prepare import prepared
+from hf_augment.workflows.reading import rows_of
 
 # Rewrites to try before giving up on an augmenter. The first few spare a slow one the rest.
 _TRIALS = (16, 1000)
@@ -34,6 +35,7 @@ class Planner:
     tokenizer: Any
     config: Any
     length_column: str
+    evaluation: Sequence[Dataset]
 
     def plan(self, given: Any) -> tuple[Originals, Rewriter]:
         originals, rows, raw = self._sample(given)
@@ -155,9 +157,15 @@ class Planner:
     def _ready(self, originals: Originals, raw: Columns, layout: Layout) -> Augmenter:
         augmenter = self.augmenter
         names = self._read_by_augmenter(layout)
+        held_out = {
+            text
+            for split in (self.evaluation if augmenter.gives == "new text" else ())
+            if layout.texts[0] in split.column_names
+            for (text,) in rows_of(split, layout.texts)
+        }
         if isinstance(originals.dataset, Dataset):
             names += [name for name in (SOURCE, METHOD) if name in originals.dataset.column_names]
-            return prepared(augmenter, originals.dataset.select_columns(names))
+            return prepared(augmenter, originals.dataset.select_columns(names), held_out)
         if not augmenter.is_ready:
             raise ValueError(
                 f"{augmenter.name} learns from your data, which is not a Dataset here. Call its fit first."
@@ -165,7 +173,7 @@ class Planner:
         sample = Dataset.from_dict({name: raw[name] for name in names})
         for name in originals.features.keys() & {layout.label, *augmenter.tags}:
             sample = sample.cast_column(name, originals.features[name])
-        return prepared(augmenter, sample)
+        return prepared(augmenter, sample, held_out)
 
     def _check_effect(self, rewriter: Rewriter, raw: Columns, rows: list[Row]) -> None:
         for trials in _TRIALS:
