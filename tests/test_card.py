@@ -5,7 +5,7 @@ import pytest
 from datasets import Dataset, concatenate_datasets
 from markdown_it import MarkdownIt
 
-from hf_augment import Augmenter, augment
+from hf_augment import FADA, Augmenter, augment
 from hf_augment.edits import TfidfInsertion
 from hf_augment.workflows.card import updated_card
 from hf_augment.workflows.summary import summarise
@@ -149,3 +149,15 @@ def test_its_code_says_when_a_fit_is_not_made_again():
     data = Dataset.from_dict({"text": REVIEWS})
     assert "came fitted" in card_of(augment(data, TfidfInsertion().fit(REVIEWS[:4])))
     assert "came fitted" not in card_of(augment(data, TfidfInsertion()))
+
+
+def test_its_code_says_that_a_shipped_policy_came_fitted():
+    assert "came fitted" in card_of(
+        augment(Dataset.from_dict({"text": REVIEWS}), FADA.from_pretrained("topic"))
+    )
+
+
+def test_its_code_does_not_take_joined_rows_for_the_originals():
+    card = card_of(concatenate_datasets([grown(), grown(["A pan works."])]))
+    assert "data = ...  # the original rows" in card and "Other rows were joined" in card
+    assert "Other rows were joined" not in card_of(augment(grown(), Exclaim(seed=1)))

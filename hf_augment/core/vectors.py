@@ -11,7 +11,7 @@ import numpy as np
 from hf_augment.core import settings as check
 from hf_augment.core.augmenter import Augmenter
 from hf_augment.core.batch import Batch
-from hf_augment.core.columns import Layout
+from hf_augment.core.columns import METHOD, Layout
 from hf_augment.core.rows import Changes, Rows, is_dataset, view, whole
 from hf_augment.models.embedder import Vectors
 from hf_augment.text.kernel import Ints
@@ -63,6 +63,11 @@ class VectorAugmenter(Augmenter):
         if data is None or isinstance(data, str):
             return self.embed([data])[0]
         rows = view(data, self._first_column, False)
+        if {METHOD, self.embedding_column} <= rows.kinds().keys() and any(rows.values(METHOD)):
+            raise ValueError(
+                f"embed would overwrite the new rows' vectors in {self.embedding_column!r}. augment has "
+                "embedded every split already; to embed again, remove that column."
+            )
         return rows.updated({self.embedding_column: self._embedded(list(self.read(rows).texts))})
 
     def embeddings(self, data: Any) -> Vectors:

@@ -52,8 +52,11 @@ _IN_QUESTION = re.compile(r"[^.!?]{0,300}\?")
 _LOOK_BACK = 12
 _PERFECT = ("been", "got", "gotten", "had")
 _PARTICIPLE = re.compile(
-    r"\w{2,}(?:ed|en)|\w*(?:ought|aught|own)|done|gone|made|said|told|found|left|lost|won|come|become|run|put|set"
-    r"|kept|heard|felt|met|paid|sent|spent|built|read|cut|hit|let|begun|held"
+    r"\w{2,}(?<!hundr)ed|\w*(?:ought|aught|own)|done|gone|made|said|told|found|left|lost|won|come|become|run|put"
+    r"|\w*(?:tak|giv|eat|writt|spok|brok|chos|driv|fall|gott|idd|ris|se|stol|bitt|froz|shak|wok|prov|wov)en"
+    r"|set|kept|heard|felt|met|paid|sent|spent|built|read|cut|hit|let|begun|held|slept|swept|wept|crept|dealt"
+    r"|meant|lent|sold|stood|understood|sat|sung|swum|drunk|sunk|rung|hung|stuck|struck|dug|led|fed|bent|burnt"
+    r"|learnt|torn|worn|sworn|drawn|withdrawn|shot|shut|hurt|quit|split|spread|lit|slid|spun|laid|forgot"
 )
 
 
@@ -144,7 +147,9 @@ class ContractContractions(Contractions):
     def other_form(self, match: re.Match[str]) -> str | None:
         if match["auxiliary"]:
             return _NEGATED[match["auxiliary"].lower()]
-        if _follows(_PREPOSITION, match):
+        # "The WHO is" and "our IT is" have no pronoun.
+        is_acronym = match["host"].isupper() and match["host"] != "I" and not match["verb"].isupper()
+        if is_acronym or _follows(_PREPOSITION, match):
             return None
         host, verb, following = match["host"].lower(), match["verb"].lower(), match["next"].lower()
         # "I have a kettle" does not contract.

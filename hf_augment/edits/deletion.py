@@ -8,7 +8,7 @@ import numpy as np
 
 from hf_augment.edits.base import WordEdit
 from hf_augment.text.characters import is_gap
-from hf_augment.text.flags import EMOJI, HAN, OPENS_PHRASE, VERBATIM
+from hf_augment.text.flags import EMOJI, HAN, NUMBER, OPENS_PHRASE, VERBATIM
 from hf_augment.text.kernel import Bytes, Ints, Mask, inlined, kernel
 from hf_augment.text.splice import Edits
 from hf_augment.text.texts import Texts
@@ -68,6 +68,9 @@ def _deletable(
                 right = ends[word] < offsets[row + 1] and is_gap(data[ends[word]])
                 # What follows the word must not end up joined to a URL before it.
                 left &= word == first or flags[word - 1] & VERBATIM == 0
+                # Nor may "5,then 300" become one number.
+                if word > first and not left and flags[word - 1] & (NUMBER | VERBATIM):
+                    right &= is_gap(data[starts[word] - 1]) or starts[word] - ends[word - 1] > 1
                 is_clean = right | left & (is_last_resort | (flags[word] & OPENS_PHRASE == 0))
                 targets[word] = (is_clean | (flags[word] & HAN != 0)) & (flags[word] & locked == 0)
                 found |= targets[word]

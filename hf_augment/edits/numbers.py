@@ -20,10 +20,12 @@ _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
     r"|nov(?:ember)?|dec(?:ember)?)\b"
 )
-# A year, and a share that could pass 100%.
-_FIXED = re.compile(r"(?:1[5-9]|20)[0-9]{2}|(?:8[4-9]|9[0-9]|100)(?:\.[0-9]+)?%")
-# What makes a number part of a date, a time or a longer number.
-_BEFORE = re.compile(rf"(?:\b{_MONTH} ?\.?|[0-9]\)?|\bno ?\.|[0-9] [,:]) ?$", re.IGNORECASE)
+# A year, a share that could pass 100%, and a long run of digits that is not round.
+_FIXED = re.compile(r"(?:1[5-9]|20)[0-9]{2}|(?:8[4-9]|9[0-9]|100)(?:\.[0-9]+)?%|[0-9]{5,}(?<!00)")
+_NAMES_A_CODE = r"(?:version|code|pin|id|ref|number|box|year|call|dial|te?xt)(?: is| was| ?:)?"
+# What makes a number part of a date, a time, a code or a longer number.
+_BEFORE = re.compile(rf"(?:\b{_MONTH} ?\.?|[0-9]\)?|\bno ?\.|[0-9] [,:]|\b{_NAMES_A_CODE}) ?$", re.IGNORECASE)
+_TIME = re.compile(r"(?:(?<=\bat )|(?<=\bby )|(?<=\buntil ))[12]?[0-9]\.[0-5][0-9](?![0-9%])", re.IGNORECASE)
 _AFTER = re.compile(rf"\)? (?:(?:of )?{_MONTH}|[ap]\.?m\b|o['’]clock|\(?[0-9]|[,:] [0-9])", re.IGNORECASE)
 _CONTEXT = 14
 
@@ -56,7 +58,9 @@ class ChangeNumber(MentionEdit):
             if not amount or _units(amount["digits"]) < _WITHIN_ONE_IN or _FIXED.fullmatch(word):
                 continue
             if not (
-                _BEFORE.search(text, max(0, start - _CONTEXT), start) or _AFTER.match(text, start + len(word))
+                _BEFORE.search(text, max(0, start - _CONTEXT), start)
+                or _TIME.match(text, start)
+                or _AFTER.match(text, start + len(word))
             ):
                 yield Mention(
                     row, start + amount.start("digits"), start + amount.end("digits"), amount["digits"]

@@ -9,7 +9,7 @@ import numpy as np
 from hf_augment.core import settings as check
 from hf_augment.core.keys import draw_below, list_eligible
 from hf_augment.edits.base import WordEdit
-from hf_augment.text.flags import AFTER_PUNCTUATION, SENTENCE_START
+from hf_augment.text.flags import AFTER_PUNCTUATION, HAN, SENTENCE_START
 from hf_augment.text.kernel import Ints, Mask, kernel
 from hf_augment.text.splice import Edits
 from hf_augment.text.words import Words
@@ -48,7 +48,7 @@ class RandomSwap(WordEdit):
             order = picked.argsort()
             editable = words.once("editable", words.editable)
             pairs = pair_at_random(editable, picked[order], keys[order], words.hashes, *_sentences(words))
-        return swapped(words, pairs)
+        return swapped(words, _of_one_script(pairs, words.flags))
 
 
 def _sentences(words: Words) -> tuple[Ints, Ints]:
@@ -97,6 +97,16 @@ def _by_sentence(flags: Ints) -> tuple[Ints, Ints]:
         sentences[word] = count - 1
     bounds[count] = len(flags)
     return sentences, bounds[: count + 1]
+
+
+@kernel
+def _of_one_script(pairs: Ints, flags: Ints) -> Ints:
+    """Two Latin words that took the places of Chinese characters could run into one."""
+    count = 0
+    for at in range(len(pairs)):
+        pairs[count, 0], pairs[count, 1] = pairs[at, 0], pairs[at, 1]
+        count += 0 if (flags[pairs[at, 0]] ^ flags[pairs[at, 1]]) & HAN else 1
+    return pairs[:count]
 
 
 @kernel

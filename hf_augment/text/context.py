@@ -10,6 +10,7 @@ from hf_augment.text.flags import (
     CAPITALISED,
     CASED,
     CLITIC,
+    COMPOUND,
     ELSEWHERE,
     EMOJI,
     HAN,
@@ -24,6 +25,7 @@ from hf_augment.text.flags import (
     NEGATED,
     NEGATION,
     NUMBER,
+    NUMBER_WORD,
     QUESTION,
     SENTENCE_START,
     STOP,
@@ -42,6 +44,7 @@ _MAY_ABBREVIATE = ABBREVIATION | TITLE
 def add_context(flags: Ints, starts: Ints, ends: Ints, bounds: Ints, data: Bytes, locked: int) -> None:
     """Completes ``flags`` in place. ``locked`` holds the flags that protect a word."""
     holding = locked & (NEGATION | QUESTION | NUMBER) | LEADS_A | LEADS_AN
+    counting = locked & (NUMBER | NUMBER_WORD)
     for row in range(len(bounds) - 1):
         first, last = bounds[row], bounds[row + 1]
         is_headline = _is_headline(flags, first, last)
@@ -53,6 +56,13 @@ def add_context(flags: Ints, starts: Ints, ends: Ints, bounds: Ints, data: Bytes
                 own &= ~SENTENCE_START
             if own & CLITIC and word > first:
                 own |= _bind_clitic(flags, starts, ends, data, word, first)
+            if own & COMPOUND and _ends_in_not(starts[word], ends[word], data):
+                own |= NEGATION
+            if (own | before) & HAN and word > first and ends[word - 1] == starts[word]:
+                own |= _bind_han(flags, word, locked)
+            # As in "two hundred and five" and "4 of 5".
+            if own & counting and before & STOP and word - 1 > first and flags[word - 2] & counting:
+                flags[word - 1] |= 0 if (own | before) & AFTER_PUNCTUATION else BOUND | HOLDS_NEXT
             leads = 0 if own & AFTER_PUNCTUATION else (before & LEADS) >> LEADS_SHIFT
             own |= leads if leads else ELSEWHERE
             own |= _case_place(flags, word, last, is_headline) if own & CASED else LOWER_CASE
@@ -66,6 +76,28 @@ def add_context(flags: Ints, starts: Ints, ends: Ints, bounds: Ints, data: Bytes
 def _is_abbreviation(flags: int, start: int, end: int, data: Bytes) -> bool:
     """A listed one, or an initial."""
     return bool(data[end] == _FULL_STOP and (flags & ABBREVIATION or (end - start == 1 and not flags & STOP)))
+
+
+@inlined
+def _ends_in_not(start: int, end: int, data: Bytes) -> bool:
+    """In "n't", however the rest is spelled."""
+    letter = end - 3 if data[end - 2] < 128 else end - 5
+    return bool(
+        data[end - 1] | 32 == _T
+        and data[end - 2] in _APOSTROPHE_ENDS
+        and letter >= start
+        and data[letter] | 32 == _N
+    )
+
+
+@inlined
+def _bind_han(flags: Ints, word: int, locked: int) -> int:
+    """With no spaces, a character is all that divides two numbers or Latin words. Returns the new flags."""
+    own, before = flags[word], flags[word - 1]
+    if not own & HAN:
+        flags[word - 1] |= 0 if own & (BOUND | EMOJI) else BOUND
+        return 0
+    return BOUND if not before & (HAN | BOUND | EMOJI) or before & locked & NUMBER_WORD else 0
 
 
 @inlined

@@ -109,7 +109,11 @@ def _code(summaries: Mapping[str, Summary], repo_id: str, config_name: str, spli
     held_out = sorted({name for recipe in summary.recipes for name in recipe.get("held_out", ())})
     published = [name for name in held_out if name in summaries]
     augmenters = [augmenter for recipe in summary.recipes for augmenter in recipe["augmenters"]]
-    has_originals = summary.is_traceable and sum((summary.new_rows or {}).values()) < summary.rows
+    # Datasets that were joined number their originals apart.
+    is_joined = summary.rows > summary.recipes[-1].get("rows", summary.rows)
+    has_originals = (
+        summary.is_traceable and sum((summary.new_rows or {}).values()) < summary.rows and not is_joined
+    )
     if has_originals:
         yield "import numpy as np"
     if has_originals or published:
@@ -125,6 +129,8 @@ def _code(summaries: Mapping[str, Summary], repo_id: str, config_name: str, spli
         yield f"data = data.remove_columns({[SOURCE, METHOD]!r})"
     else:
         yield "data = ...  # the original rows"
+    if is_joined:
+        yield "# Other rows were joined to these later. Each call below made only its own part."
     if withheld := sorted({name for augmenter in augmenters for name in augmenter["withheld"]}):
         yield f"# Not published, so give your own in place of `...`: {', '.join(withheld)}"
     if any(augmenter.get("came_fitted") for augmenter in augmenters):

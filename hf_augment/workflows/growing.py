@@ -70,6 +70,7 @@ def grow(
         "label_column": layout.label,
         "gives_vectors": augmenters[0].gives == "vectors",
         "language": language_of(augmenters[0], originals),
+        "rows": len(grown),
         "held_out": list(held_out),
         "dropped": outcome.dropped,
         "augmenters": [
@@ -77,7 +78,7 @@ def grow(
                 **describe(each),
                 "rows": rows,
                 "fitted_on_these_rows": census.has_any(each.rows_seen()),
-                "came_fitted": len(passed.rows_seen()) > 0,
+                "came_fitted": (passed.needs_fit and passed.is_ready) or len(passed.rows_seen()) > 0,
             }
             for each, passed, rows in zip(ready, augmenters, outcome.made_by.tolist(), strict=True)
         ],

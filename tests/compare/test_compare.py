@@ -291,3 +291,10 @@ def test_each_kind_of_metric_gives_the_figure_worked_out_by_hand(study):
 def test_mistakes_name_their_cause(study, data, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         study(data, EDA(), **options)
+
+
+def test_the_conclusion_names_its_size_if_there_are_several(study):
+    several, one = (study(DATA, EDA(), learner=Recorder(), per_class=sizes) for sizes in ([3, 8], 8))
+    assert (
+        several.conclusions()[0] == f"At 16 training rows, the most that were tried: {one.conclusions()[0]}"
+    )

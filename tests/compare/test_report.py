@@ -125,7 +125,7 @@ def test_a_page_for_scores_and_for_a_method_that_made_nothing(study):
         measures=[Similarity(bag_of_words), Fluency(tiny.gpt2()), "novelty"]
     )
     assert html.count("<img") == 4 and "lower is better" in html
-    assert "No method made any copies" in study(data, Lambda(str)).to_html()
+    assert "No method made any new texts" in study(data, Lambda(str)).to_html()
 
 
 def test_default_models_that_cannot_be_had_do_not_cost_the_study(study, monkeypatch):

@@ -158,3 +158,38 @@ def test_a_huge_text_of_one_awkward_piece_finishes(unit):
 )
 def test_a_three_letter_code_gets_its_languages_negations(long, short):
     assert edits.WordDeletion(language=long).language == short
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "piece"),
+    [
+        ("en", "I have two hundred and five cats", "two hundred and five"),
+        ("en", "They gave it 4 of 5 stars", "4 of 5"),
+        ("en", "I havn't received my card yet", "havn't received"),
+        ("en", "It DOSEN’T work at home", "DOSEN’T work"),
+        ("en", "It doesnot work at home", "doesnot work"),
+        ("zh", "这个手机在2023年5月12日买的", "2023年5月12日"),
+        ("zh", "我们等了三天五小时", "三天五小"),
+        ("zh", "请你联系a@b.com或者tom", "a@b.com或者"),
+        ("ja", "電車は10時30分に着いた", "10時30分"),
+        ("de", "Ich habe zweihundert Euro bezahlt", "zweihundert"),
+        ("es", "Ayer pagué veinticinco euros", "veinticinco"),
+        ("it", "Ho pagato ventotto euro", "ventotto"),
+        ("nl", "Ik betaalde tweeëntwintig euro", "tweeëntwintig"),
+        ("hi", "यह फिल्म अच्छी नहीं है", "अच्छी नहीं"),
+        ("bn", "এই ছবি ভালো না", "ভালো না"),
+        ("tr", "Bu film güzel değil", "güzel değil"),
+    ],
+)
+def test_numbers_stay_whole_and_apart_and_a_negation_keeps_its_word(language, text, piece):
+    made = set(outputs(harsh(language=language), text, 100))
+    assert len(made) > 1 and all(piece in output for output in made)
+
+
+def test_a_deletion_does_not_join_two_numbers():
+    assert set(outputs(edits.WordDeletion(1.0), "I paid 5,then 300 more")) == {"5,then 300"}
+
+
+def test_latin_words_in_chinese_are_not_joined():
+    for output in outputs(harsh(language="zh"), "昨天我买了 Mac 和iPhone或者iPad", 100):
+        assert set(re.findall("[A-Za-z]+", output)) <= {"Mac", "iPhone", "iPad"}

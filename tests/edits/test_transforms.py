@@ -130,6 +130,11 @@ def test_numbers_change_by_at_most_a_fifth_in_the_same_format():
         "x.org/100",
         "not 100",
         "<a b=100>",
+        "send it to 87121",
+        "my PIN is 4821",
+        "use version 3.12",
+        "meet at 5.30",
+        "in the year 1492",
     ],
 )
 def test_what_is_not_a_free_amount_stays(text):
@@ -162,6 +167,15 @@ def test_a_contraction_in_doubt_stays():
     assert edits.ExpandContractions()(doubtful) == doubtful
     doubtful = "I have a dog. I know where it is. They do not only sing."
     assert edits.ContractContractions()(doubtful) == doubtful
+
+
+def test_an_acronym_is_no_pronoun_and_a_noun_no_participle():
+    text = "The WHO is meeting. Our IT is slow. I had chicken."
+    assert edits.ContractContractions()(text) == text
+    assert (
+        edits.ExpandContractions()("She'd slept well. He's stood there.")
+        == "She'd slept well. He's stood there."
+    )
 
 
 def test_a_name_changes_the_same_way_everywhere_and_keeps_its_gender():

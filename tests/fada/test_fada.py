@@ -210,3 +210,8 @@ def test_the_heat_map_shows_the_policy():
 def test_what_cannot_work_is_refused(use, complaint):
     with pytest.raises(ValueError, match=complaint):
         use()
+
+
+def test_a_weight_that_is_not_named_keeps_its_value():
+    shipped = FADA.from_pretrained("sentiment")
+    assert shipped.with_settings(weights={"perplexity": 0.5}).weights == shipped.weights | {"perplexity": 0.5}

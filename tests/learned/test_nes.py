@@ -46,6 +46,8 @@ def test_other_splits_are_embedded_and_balance_works():
     grown = augment(DatasetDict(train=train, test=reviews(6, 1)), nes(), balance=True)
     assert list(grown["train"]["label"]).count("good") == 20
     assert np.allclose(grown["test"]["embedding"], nes().embed(list(reviews(6, 1)["text"])))
+    with pytest.raises(ValueError, match="would overwrite the new rows' vectors"):
+        nes().embed(grown)
 
 
 def test_with_no_noise_a_source_has_one_copy_for_each_edit():
@@ -101,6 +103,8 @@ def test_fit_resample_works_in_a_pipeline_and_on_frames():
     assert search.fit(vectors, labels).best_estimator_[0].noise == 0.5
     frame, series = NES().fit_resample(pd.DataFrame(vectors).add_prefix("x"), pd.Series(labels, name="y"))
     assert (frame.columns[0], series.name, len(frame), len(series)) == ("x0", "y", 120, 120)
+    mixed = pd.DataFrame(vectors).add_prefix("x").assign(is_new=True)
+    assert set(NES().fit_resample(mixed, labels)[0].dtypes) == {np.dtype(float)}
 
 
 def test_fit_resample_refuses_scores_and_another_encoders_vectors():

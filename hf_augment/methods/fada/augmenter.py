@@ -7,7 +7,7 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -100,6 +100,12 @@ class FADA(Combinator):
         """Also finds the policies that ship with the library: "sentiment" and "topic"."""
         is_shipped = name in os.listdir(SHIPPED) and not Path(name, MANIFEST).exists()
         return super().from_pretrained(SHIPPED / name if is_shipped else name, **options)
+
+    def with_settings(self, **changes: Any) -> Self:
+        """A weight that is not named keeps its value."""
+        if isinstance(changes.get("weights"), Mapping) and "measures" not in changes:
+            changes["weights"] = {**(self.settings().get("weights") or {}), **changes["weights"]}
+        return super().with_settings(**changes)
 
     @property
     def policy(self) -> pd.DataFrame:

@@ -39,7 +39,9 @@ def neighbour_pairs(vectors: Vectors, classes: Ints, rows: Ints) -> tuple[Vector
             nearest = NearestNeighbors(n_neighbors=2).fit(members).kneighbors(own, return_distance=False)
             pairs.append((own, (own + members[nearest[:, 1]]) / 2))
     if not pairs:
-        raise ValueError("fit_resample needs a class with two different rows. Or fit NES on the texts first.")
+        raise ValueError(
+            "fit_resample needs two different rows in a class that is to grow. Or fit NES on the texts first."
+        )
     old, new = map(np.concatenate, zip(*pairs, strict=True))
     return old, new
 
@@ -62,7 +64,8 @@ def extended(matrix: Any, labels: Any, new: Vectors, sources: Ints) -> tuple[Any
     """The given rows and then the new ones, in the types that were given."""
     rows = np.concatenate([np.arange(len(labels)), sources])
     given = np.asarray(matrix)
-    grown = np.concatenate([given, new.astype(given.dtype if given.dtype.kind == "f" else np.float64)])
+    kind = given.dtype if given.dtype.kind == "f" else np.float64
+    grown = np.concatenate([given, new], dtype=kind, casting="unsafe")
     if hasattr(matrix, "iloc"):
         grown = type(matrix)(grown, columns=matrix.columns)
     if hasattr(labels, "iloc"):

@@ -145,6 +145,8 @@ class Comparison:
             lines = [f"{best.method} helps: it gains {self.figure(best.gain)} over the control."]
         else:
             lines = ["No method is shown to beat training on the original rows alone."]
+        if len({finding.train_rows for finding in self.findings}) > 1:
+            lines[0] = f"At {best.train_rows:,} training rows, the most that were tried: {lines[0]}"
         if others[NAIVE].verdict == HELPS:
             lines.append(
                 f"Repeating the rows overfits: the naive run gains {self.figure(others[NAIVE].gain)}."
