@@ -13,47 +13,52 @@ from typing import Any
 _IMMUTABLE = (str, bytes, int, float, tuple, frozenset, re.Pattern, type(None))
 _DEEPEST = 6
 # The library's version stands for its own code, and a model's weights for the model.
-_LIBRARIES = ("hf_augment", "torch", "transformers", "evaluate")
+_LIBRARIES = ("hf_augment", "torch", "transformers", "evaluate", "abc", "builtins")
 
 
 def code_digests(values: Iterable[Any]) -> list[str]:
-    """One for each function among the values, their methods and their items.
+    """One for each function and class among the values, their methods and their items.
 
-    It covers the function's defaults, and the constants and helpers of its own package that it names.
+    It covers a function's defaults, and the constants and helpers of its own package that it names.
     """
     digests: dict[Any, str] = {}
-    waiting = [function for value in values for function in _functions(value)]
-    for function in waiting:
-        if function not in digests:
-            named = _named_globals(function)
-            constants = {
-                name: value
-                for name, value in named.items()
-                if name.isupper() or isinstance(value, _IMMUTABLE)
-            }
-            facts = _spelled([function.__code__, function.__defaults__, function.__kwdefaults__, constants])
-            digests[function] = hashlib.sha256(facts.encode(errors="replace")).hexdigest()
-            helpers = (
-                value for value in named.values() if callable(value) and _package(value) == _package(function)
+    waiting = [part for value in values for part in _parts(value)]
+    for part in waiting:
+        if part not in digests:
+            is_class = isinstance(part, type)
+            named = dict(sorted(vars(part).items())) if is_class else _named_globals(part)
+            code = [] if is_class else [part.__code__, part.__defaults__, part.__kwdefaults__]
+            facts = _spelled(
+                [code, {name: value for name, value in named.items() if _is_constant(name, value)}]
             )
-            waiting += [found for helper in helpers for found in _functions(helper)]
+            digests[part] = hashlib.sha256(facts.encode(errors="replace")).hexdigest()
+            helpers = (found for value in named.values() for found in _parts(value))
+            waiting += [found for found in helpers if _package(found) == _package(part)]
     return list(digests.values())
 
 
-def _functions(value: Any) -> Iterator[Any]:
-    if isinstance(value, functools.partial):
-        yield from _functions(value.func)
+def _is_constant(name: str, value: Any) -> bool:
+    """A private list or dict is taken for a memo, which fills up with use."""
+    is_table = isinstance(value, list | set | dict) and not name.startswith("_")
+    return not name.startswith("__") and (name.isupper() or is_table or isinstance(value, _IMMUTABLE))
+
+
+def _parts(value: Any) -> Iterator[Any]:
+    """The functions and classes that are behind a value, and are not a library's."""
+    if isinstance(value, functools.partial | functools.cached_property):
+        yield from _parts(value.func)
+    elif isinstance(value, property):
+        yield from _parts(value.fget)
     elif inspect.isroutine(value) or hasattr(value, "cache_info"):
         function = inspect.unwrap(getattr(value, "__func__", value))
         if inspect.isfunction(function) and _package(function) not in _LIBRARIES:
             yield function
-    elif isinstance(value, Mapping):
-        for item in filter(callable, value.values()):
-            yield from _functions(item)
+    elif isinstance(value, Mapping | list | tuple):
+        for item in filter(callable, value.values() if isinstance(value, Mapping) else value):
+            yield from _parts(item)
     elif callable(value):
-        for cls in (value if isinstance(value, type) else type(value)).__mro__:
-            if _package(cls) not in _LIBRARIES:
-                yield from (member for _, member in sorted(vars(cls).items()) if inspect.isfunction(member))
+        classes = (value if isinstance(value, type) else type(value)).__mro__
+        yield from (cls for cls in classes if _package(cls) not in _LIBRARIES)
 
 
 def is_ours(value: Any) -> bool:

@@ -74,12 +74,13 @@ def augment(
     elif isinstance(data, pd.DataFrame):
         grown, outcome = grow_frame(data, listed, request)
     else:
-        held_out = held_out_splits(data) if isinstance(data, DatasetDict) else []
-        grown, outcome = grow(training_split(data), listed, request, {name: data[name] for name in held_out})
+        train = training_split(data)
+        held_out = _held_out(data, listed) if isinstance(data, DatasetDict) else {}
+        grown, outcome = grow(train, listed, request, held_out)
     if outcome.dropped:
         logger.warning(
             "augment made %d of the %d new rows asked for. The other %d were dropped: the method had "
-            "nothing more for their sources, or they repeated another row.",
+            "nothing more for their sources, they repeated another row, or their sources are held out too.",
             outcome.made_by.sum(),
             outcome.made_by.sum() + outcome.dropped,
             outcome.dropped,
@@ -94,3 +95,14 @@ def augment(
             for name, split in data.items()
         }
     )
+
+
+def _held_out(data: DatasetDict, augmenters: list[Augmenter]) -> dict[str, Any]:
+    """The splits that are for testing, once every split is known to have the text."""
+    texts = shared_layout(data["train"], augmenters).texts
+    for name, split in data.items():
+        if missing := [column for column in texts if column not in split.column_names]:
+            raise ValueError(
+                f"The {name} split has no column {missing[0]!r}. Rename it, or leave the split out."
+            )
+    return {name: data[name] for name in held_out_splits(data)}

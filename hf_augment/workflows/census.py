@@ -81,6 +81,14 @@ class Census:
         self.present[rows] = group_sizes[groups[rows]]
         self.originals, self.sources = int(is_original.sum()), len(rows)
 
+    def sparing_held_out(self, quotas: Ints) -> Ints:
+        """A row that a test split repeats gets no copies, which would make that leak larger."""
+        if not len(self.held_out):
+            return quotas
+        parts = (quotas[part] * ~np.isin(self.hashes[part], self.held_out) for part in stretches(self.size))
+        spared: Ints = gathered(self.size, parts)
+        return spared
+
     def has_any(self, hashes: Ints) -> bool:
         return bool(are_among(self.ordered, hashes[hashes != 0]).any())
 

@@ -27,7 +27,7 @@ from hf_augment.workflows.digests import digest, fingerprint, table_digest
 from hf_augment.workflows.plan import Outcome, Plan, Request, carry_out
 from hf_augment.workflows.prepare import language_of, prepared, refuse_informed, shared_layout
 from hf_augment.workflows.reading import hashes_of, rows_of
-from hf_augment.workflows.recipe import describe, with_recipe
+from hf_augment.workflows.recipe import describe, read_recipes, with_recipe
 from hf_augment.workflows.vector_copies import VectorCopyMaker, embedded, only_vector_augmenter
 
 # Of text. A piece is under a second's edits, or a minute or so of translation on a CPU.
@@ -70,6 +70,7 @@ def grow(
         "label_column": layout.label,
         "gives_vectors": augmenters[0].gives == "vectors",
         "language": language_of(augmenters[0], originals),
+        "lost_provenance": earlier is None and bool(read_recipes(data)),
         "rows": len(grown),
         "held_out": list(held_out),
         "dropped": outcome.dropped,

@@ -71,7 +71,7 @@ def carry_out(engine: Engine, census: Census, augmenters: Sequence[Augmenter], r
     known = _known(engine, census, augmenters)
 
     def make(quotas: Ints) -> tuple[Any, Ints, Ints]:
-        copies = engine.make(Plan(quotas, first_copies, first_turns, known))
+        copies = engine.make(Plan(census.sparing_held_out(quotas), first_copies, first_turns, known))
         made_from, made_by = scratch(size), np.zeros(turns, np.int64)
         for origins in engine.origins(copies):
             np.add.at(made_from, origins // turns, 1)
@@ -79,15 +79,15 @@ def carry_out(engine: Engine, census: Census, augmenters: Sequence[Augmenter], r
         return copies, made_from, made_by
 
     if request.balance and size:
-        classes = Classes(_labels_of_sources(engine, census))
-        target = round(request.n * int(classes.sizes(census.present).max()))
-        capacity = np.full(size, MOST_COPIES)
-        quotas = classes.top_up(target, census.present, capacity, priority)
+        classes = Classes(label for part in engine.labels() for label in part)
+        target = round(request.n * int(classes.sizes(np.ones(size, bool)).max()))
+        capacity = np.where(census.present > 0, MOST_COPIES, 0)
+        quotas = classes.top_up(target, capacity, priority)
         asked = int(quotas.sum())
         for _ in range(_BALANCE_ROUNDS):
             copies, made_from, made_by = make(quotas)
             capacity = np.where(made_from < quotas, made_from, capacity)
-            quotas = classes.top_up(target, census.present, capacity, priority)
+            quotas = classes.top_up(target, capacity, priority)
             if (quotas == made_from).all():
                 break
     else:
@@ -101,7 +101,7 @@ def carry_out(engine: Engine, census: Census, augmenters: Sequence[Augmenter], r
     share = request.original_share
     if share is None:
         share = max(each.original_share or 0 for each in augmenters) or None
-    repeats = _repeats(share, census.originals, census.present + made_from) if share else first_copies[:0]
+    repeats = _repeats(share, census, made_from) if share else first_copies[:0]
     return Outcome(copies, max(0, asked - int(made_by.sum())), made_by, repeats, share)
 
 
@@ -129,13 +129,8 @@ def _known(engine: Engine, census: Census, augmenters: Sequence[Augmenter]) -> I
     return known
 
 
-def _labels_of_sources(engine: Engine, census: Census) -> Iterator[Any]:
-    labels = (label for part in engine.labels() for label in part)
-    return (label if count else None for label, count in zip(labels, census.present, strict=True))
-
-
-def _repeats(share: float, originals: int, weights: Ints) -> Ints:
+def _repeats(share: float, census: Census, made_from: Ints) -> Ints:
     """The originals to repeat, in proportion to the rows that each stands for, which keeps the balance."""
-    total = int(weights.sum())
-    count = math.ceil(round((share * total - originals) / (1 - share), 6))
-    return np.searchsorted(np.cumsum(weights), (np.arange(max(count, 0)) + 0.5) * total / max(count, 1))
+    total, ends = census.size + int(made_from.sum()), np.cumsum(census.present + made_from)
+    count = math.ceil(round((share * total - census.originals) / (1 - share), 6))
+    return np.searchsorted(ends, (np.arange(max(count, 0)) + 0.5) * ends[-1:] / max(count, 1))

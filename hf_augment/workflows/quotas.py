@@ -47,15 +47,12 @@ class Classes:
         """The size of each class, if each row counts that many times."""
         return np.bincount(self._classes, weights[self._rows], len(self.names)).astype(np.int64)
 
-    def top_up(self, target: int, present: Ints, capacity: Ints, priority: Floats) -> Ints:
-        """Quotas that bring the rarest class up first, from the rows that swell full classes least.
-
-        ``present`` counts each row with the copies that it has already.
-        """
-        quotas = np.zeros(len(present), np.int64)
+    def top_up(self, target: int, capacity: Ints, priority: Floats) -> Ints:
+        """Quotas that bring the rarest class up first, from the rows that swell full classes least."""
+        quotas = np.zeros(len(capacity), np.int64)
         is_open = np.ones(len(self.names), bool)
         while True:
-            deficits = target - self.sizes(present + quotas)
+            deficits = target - self.sizes(1 + quotas)
             if not (is_open & (deficits > 0)).any():
                 return quotas
             rarest = np.where(is_open, deficits, 0).argmax()
@@ -64,10 +61,10 @@ class Classes:
             if not len(rows):
                 is_open[rarest] = False
                 continue
-            swelling = np.bincount(self._rows, deficits[self._classes] <= 0, len(present))[rows]
+            swelling = np.bincount(self._rows, deficits[self._classes] <= 0, len(quotas))[rows]
             rows = rows[swelling == swelling.min()]
             # Stop as soon as any class that these rows feed is full.
-            fed = self.sizes(np.bincount(rows, minlength=len(present)))
+            fed = self.sizes(np.bincount(rows, minlength=len(quotas)))
             filling = (fed > 0) & (deficits > 0)
             amount = math.ceil((deficits[filling] * len(rows) / fed[filling]).min())
             rows = rows[np.lexsort((priority[rows], quotas[rows]))]

@@ -29,7 +29,7 @@ def train_test_split(data: Any, *, test_size: float = 0.2, seed: int = 0, column
     """Splits a ``Dataset``, augmented or not, so that nothing in ``train`` gives ``test`` away.
 
     Texts that are equal but for case and spacing stay on one side. The test side has originals only, once
-    each, and their copies are dropped.
+    each, and their copies are dropped, as are those whose original is gone.
 
     Args:
         test_size: The share of the originals to hold out, or their number.
@@ -61,8 +61,9 @@ def train_test_split(data: Any, *, test_size: float = 0.2, seed: int = 0, column
     first_rows = originals[np.unique(groups, return_index=True)[1]]
     order = np.argsort(uniform(derive(hashes[first_rows], check.whole("seed", seed)), 0), kind="stable")
     test = originals[np.isin(groups, _fill(order, sizes, _test_rows(test_size, len(originals))))]
-    # A copy of a training row may also happen to read like a test row.
-    train = np.flatnonzero(~np.isin(sources, sources[test]) & ~np.isin(hashes, hashes[test]))
+    # A copy whose original is gone may be of a test row's twin, and any copy may happen to read like one.
+    is_apart = np.isin(sources, np.setdiff1d(sources[originals], sources[test]))
+    train = np.flatnonzero(is_apart & ~np.isin(hashes, hashes[test]))
     if not len(test) or not len(train):
         raise ValueError(
             f"{len(sizes)} different original texts cannot be split with test_size={test_size!r}."
@@ -71,7 +72,10 @@ def train_test_split(data: Any, *, test_size: float = 0.2, seed: int = 0, column
 
 
 def refuse_untraceable(data: Dataset) -> None:
-    if read_recipes(data) and not provenance.has_provenance(data):
+    recipes = read_recipes(data)
+    if recipes and (
+        any(each.get("lost_provenance") for each in recipes) or not provenance.has_provenance(data)
+    ):
         raise ValueError(
             f"This dataset was augmented, but has lost {SOURCE!r} and {METHOD!r}, so its copies cannot be "
             "kept from the held-out rows. Keep both columns, or pass the data as it was before."
@@ -80,15 +84,17 @@ def refuse_untraceable(data: Dataset) -> None:
 
 def _refuse_fitted(data: Dataset, recipes: list[dict[str, Any]]) -> None:
     fitted = [used["name"] for each in recipes for used in each["augmenters"] if used["fitted_on_these_rows"]]
+    described = sum(used["rows"] for each in recipes for used in each["augmenters"])
+    is_certain = bool(fitted)
     # A DataFrame or a file keeps no recipe, and then the methods' names are all there is to go by.
-    if not recipes and provenance.has_provenance(data):
+    if not fitted and np.count_nonzero(~provenance.sources_and_originals(data)[1]) > described:
         methods = provenance.column(data, METHOD).cast(pa.string()).drop_null().unique().to_pylist()
         names = registry.LOCATIONS.keys() & re.findall(r"\w+", " ".join(methods))
         fitted = [name for name in sorted(names) if registry.find(name).needs_fit]
     if fitted:
         raise ValueError(
-            f"{fitted[0]} {'was' if recipes else 'may have been'} fitted on all of these rows, so its copies "
-            "would carry the test rows into training. Split first, then augment the training side."
+            f"{fitted[0]} {'was' if is_certain else 'may have been'} fitted on all of these rows, so its "
+            "copies would carry the test rows into training. Split first, then augment the training side."
         )
 
 

@@ -298,3 +298,11 @@ def test_the_conclusion_names_its_size_if_there_are_several(study):
     assert (
         several.conclusions()[0] == f"At 16 training rows, the most that were tried: {one.conclusions()[0]}"
     )
+
+
+@pytest.mark.parametrize(
+    ("labels", "note"), [([0.0, 1.0, 2.0], "taken for scores"), ([-1, 0, 1], "-1 is taken for a class")]
+)
+def test_labels_that_a_file_may_have_changed_get_a_note(study, labels, note):
+    data = DATA.remove_columns("label").add_column("label", (labels * 34)[:100])
+    assert note in str(study(data, EDA(), learner=Recorder(), seeds=1))

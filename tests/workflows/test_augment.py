@@ -120,8 +120,9 @@ def test_original_share_repeats_originals_and_keeps_the_balance(reviews):
 
 
 def test_only_the_training_split_grows_and_all_get_the_same_columns(reviews):
-    grown = augment(DatasetDict(train=reviews, test=reviews.select([3, 1])), EDA(output_column="new"))
-    assert grown["test"].select_columns(list(FEATURES))[:] == reviews[[3, 1]]
+    test = reviews.map(lambda row: {"text": f"Well. {row['text']}"}).select([3, 1])
+    grown = augment(DatasetDict(train=reviews, test=test), EDA(output_column="new"))
+    assert grown["test"].select_columns(list(FEATURES))[:] == test[:]
     assert grown["test"].features == grown["train"].features
     assert list(grown["train"]["text"]) == REVIEWS * 2 and list(grown["train"]["new"]) == REVIEWS + EDA()(
         REVIEWS
@@ -262,3 +263,25 @@ def test_a_blank_label_is_no_class():
 
 def test_a_column_of_nothing_but_nulls_gets_no_copies():
     assert list(augment(Dataset.from_dict({"text": [None, None]}), EDA())["text"]) == [None, None]
+
+
+def test_balance_counts_rows_that_were_joined_or_lost_their_originals():
+    whole = labelled([0] * 12 + [1] * 4)
+    parts = [augment(whole.take(12), EDA()), augment(whole.skip(12), EDA(seed=1), n=2)]
+    for data in (datasets.concatenate_datasets(parts), augment(whole, EDA()).skip(3)):
+        largest = list(data["label"]).count(0)
+        assert Counter(augment(data, EDA(seed=2), balance=True)["label"]) == {0: largest, 1: largest}
+        methods = list(augment(data, EDA(seed=2), original_share=0.6)["aug_method"])
+        assert 0.6 <= methods.count(None) / len(methods) < 0.62
+
+
+def test_a_row_that_the_test_split_repeats_gets_no_copies(reviews, caplog):
+    grown = augment(DatasetDict(train=reviews, test=reviews.take(3)), EDA())["train"]
+    assert list(grown["aug_source"][8:]) == [3, 4, 5, 6, 7]
+    assert "held out too" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["test", "extra"])
+def test_a_split_without_the_text_is_named(reviews, name):
+    with pytest.raises(ValueError, match=f"The {name} split has no column 'text'"):
+        augment(DatasetDict({"train": reviews, name: reviews.rename_column("text", "body")}), EDA())

@@ -1,5 +1,5 @@
 import pytest
-from datasets import Dataset, DatasetDict
+from datasets import Dataset, DatasetDict, concatenate_datasets
 
 from hf_augment import EDA, Compose, Lambda, augment, edits, train_test_split
 from tests.samples import REVIEWS
@@ -78,3 +78,21 @@ def test_with_no_recipe_a_method_that_learns_is_told_by_its_name(dataset):
     with pytest.raises(ValueError, match="TfidfInsertion may have been fitted"):
         train_test_split(through_pandas(Compose([EDA(), edits.TfidfInsertion()])))
     assert len(train_test_split(through_pandas(EDA()))["test"]) == 8
+
+
+def test_augmenting_again_does_not_bring_back_what_was_lost(dataset):
+    tidied = augment(dataset, EDA()).remove_columns(["aug_source", "aug_method"])
+    with pytest.raises(ValueError, match="has lost 'aug_source'"):
+        train_test_split(augment(tidied, EDA(seed=1)))
+
+
+def test_the_copies_of_a_twin_that_was_removed_stay_out_of_training(dataset):
+    grown = augment(concatenate_datasets([dataset, dataset]), EDA())
+    split = train_test_split(grown.select([*range(40), *range(80, len(grown))]))
+    assert len(split["train"]) == 2 * 32 and max(split["train"]["aug_source"]) < 40
+
+
+def test_a_later_recipe_does_not_vouch_for_earlier_rows(dataset):
+    from_a_file = Dataset.from_dict(augment(dataset, edits.TfidfSubstitution())[:])
+    with pytest.raises(ValueError, match="TfidfSubstitution may have been fitted"):
+        train_test_split(augment(from_a_file, EDA()))

@@ -191,7 +191,13 @@ def _check_labels(task: Task, train: Part, test: Part, names: Any, *, may_be_sco
             f"Every training row has the label {train.labels[0]!r:.80}, so there is nothing to learn."
         )
     if task.kind == REGRESSION:
-        return []
+        # One blank cell makes floats of a file's whole numbers.
+        values = np.unique(learned)
+        may_be_classes = may_be_scores and len(values) <= _FEW_CLASSES and not (values % 1).any()
+        note = (
+            "The labels are floats, and so taken for scores. If they are classes, set task='classification'."
+        )
+        return [note] * may_be_classes
     are_numbers = task.kind == CLASSIFICATION and not names and not isinstance(task.classes[-1], str)
     if (
         may_be_scores
@@ -206,14 +212,15 @@ def _check_labels(task: Task, train: Part, test: Part, names: Any, *, may_be_sco
     if not (learned.any(0) & asked.any(0)).any():
         raise ValueError(
             f"The held-out labels, such as {test.labels[0]!r:.80}, are not among the training ones, such as "
-            f"{train.labels[0]!r:.80}. If they are scores, set task='regression'."
+            f"{train.labels[0]!r:.80}. Encode every split alike, or for scores set task='regression'."
         )
     one_sided: dict[str, Any] = {
         "Classes with no training row, which no model can get right": asked.any(0) & ~learned.any(0),
         "Classes with no held-out row, which the scores say little about": learned.any(0) & ~asked.any(0),
     }
     shown = [names[name] if names and not task.is_multi_hot else name for name in task.classes]
-    return [
+    unlabelled = "The label -1 is taken for a class. If it means no label, make it None."
+    return [unlabelled] * (are_numbers and -1 in task.classes) + [
         f"{note}: {list(compress(shown, found))!r:.200}." for note, found in one_sided.items() if found.any()
     ]
 
