@@ -7,11 +7,14 @@ import hashlib
 import inspect
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from types import CodeType
 from typing import Any
 
 _IMMUTABLE = (str, bytes, int, float, tuple, frozenset, re.Pattern, type(None))
 _DEEPEST = 6
+# A larger table is worth spelling in one call.
+_LARGE = 1000
 # The library's version stands for its own code, and a model's weights for the model.
 _LIBRARIES = ("hf_augment", "torch", "transformers", "evaluate", "abc", "builtins")
 
@@ -29,7 +32,7 @@ def code_digests(values: Iterable[Any]) -> list[str]:
             named = dict(sorted(vars(part).items())) if is_class else _named_globals(part)
             code = [] if is_class else [part.__code__, part.__defaults__, part.__kwdefaults__]
             facts = _spelled(
-                [code, {name: value for name, value in named.items() if _is_constant(name, value)}]
+                [code, {name: value for name, value in named.items() if _is_constant(name, value, is_class)}]
             )
             digests[part] = hashlib.sha256(facts.encode(errors="replace")).hexdigest()
             helpers = (found for value in named.values() for found in _parts(value))
@@ -37,10 +40,11 @@ def code_digests(values: Iterable[Any]) -> list[str]:
     return list(digests.values())
 
 
-def _is_constant(name: str, value: Any) -> bool:
-    """A private list or dict is taken for a memo, which fills up with use."""
-    is_table = isinstance(value, list | set | dict) and not name.startswith("_")
-    return not name.startswith("__") and (name.isupper() or is_table or isinstance(value, _IMMUTABLE))
+def _is_constant(name: str, value: Any, is_in_class: bool) -> bool:
+    """A private table or class attribute is taken for a memo, which fills up with use."""
+    if name.startswith("_") and not name.isupper():
+        return not is_in_class and not name.startswith("__") and isinstance(value, _IMMUTABLE)
+    return name.isupper() or isinstance(value, (*_IMMUTABLE, list, set, dict))
 
 
 def _parts(value: Any) -> Iterator[Any]:
@@ -49,7 +53,7 @@ def _parts(value: Any) -> Iterator[Any]:
         yield from _parts(value.func)
     elif isinstance(value, property):
         yield from _parts(value.fget)
-    elif inspect.isroutine(value) or hasattr(value, "cache_info"):
+    elif inspect.isroutine(value) or hasattr(type(value), "cache_info"):
         function = inspect.unwrap(getattr(value, "__func__", value))
         if inspect.isfunction(function) and _package(function) not in _LIBRARIES:
             yield function
@@ -91,6 +95,10 @@ def _spelled(value: Any, depth: int = 0) -> str:
     """The same in every process. Anything but plain data is known by its type alone."""
     if isinstance(value, CodeType):
         return repr((value.co_code, value.co_names, [_spelled(constant) for constant in value.co_consts]))
+    if type(value) in (list, dict) and len(value) > _LARGE:
+        cells = chain(value, value.values()) if type(value) is dict else value
+        if set(map(type, cells)) <= {str, int, float}:
+            return repr(value)
     if isinstance(value, list | tuple | set | frozenset | dict) and depth <= _DEEPEST:
         items = [_spelled(item, depth + 1) for item in (value.items() if isinstance(value, dict) else value)]
         return repr(sorted(items) if isinstance(value, set | frozenset) else items)

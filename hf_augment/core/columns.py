@@ -161,10 +161,19 @@ def _find_text(augmenter: Augmenter, kinds: Mapping[str, Kind], label: str | Non
     raise ValueError(f"No column holds {wanted.value}. {_describe(kinds)}{remedy}")
 
 
+def other_sides(texts: tuple[str, ...], kinds: Mapping[str, Kind]) -> list[str]:
+    """The text columns that, by their names, make a pair with one of these."""
+
+    def are_pair(name: str, text: str) -> bool:
+        return {name, text} in _PAIRS or _SIDE_ENDING.sub("", name) == _SIDE_ENDING.sub("", text)
+
+    others = [name for name, kind in kinds.items() if kind is Kind.TEXT and name not in texts]
+    return [name for name in others if any(are_pair(name, text) for text in texts)]
+
+
 def _refuse_one_side(augmenter: Augmenter, kinds: Mapping[str, Kind], text: str) -> None:
-    for name, kind in kinds.items():
-        is_partner = {name, text} in _PAIRS or _SIDE_ENDING.sub("", name) == _SIDE_ENDING.sub("", text)
-        if is_partner and kind is Kind.TEXT and name not in (text, *augmenter.passthrough):
+    for name in other_sides((text,), kinds):
+        if name not in augmenter.passthrough:
             raise ValueError(
                 f"{augmenter.name} writes new texts, which would break the label of the pair {text!r} and "
                 f"{name!r}. Use an edit. If the label is not the pair's, list {name!r} in passthrough=."

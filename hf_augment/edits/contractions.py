@@ -114,7 +114,7 @@ class ExpandContractions(Contractions):
         verbs = [verb for verb, own in _ENDINGS.items() if own == ending and host in _SUBJECTS[verb]]
         if len(verbs) > 1:
             is_perfect = following in _PERFECT or (ending == "d" and following == "better")
-            if not is_perfect and _PARTICIPLE.fullmatch(following):
+            if not is_perfect and (following.endswith("en") or _PARTICIPLE.fullmatch(following)):
                 return None
             verbs = [verb for verb in verbs if (verb in ("has", "had")) == is_perfect]
         return f"{host} {verbs[0]}" if verbs else None

@@ -51,6 +51,12 @@ def _count_words(flags: Ints, first: int, last: int, most: int) -> int:
     return count
 
 
+@inlined
+def _is_tied(neighbour: int, start: int, end: int, data: Bytes) -> bool:
+    """Whether only one mark, from ``start`` to ``end``, stands between a word and a number or an address."""
+    return bool(neighbour & (NUMBER | VERBATIM)) and end - start == 1 and not is_gap(data[start])
+
+
 @kernel
 def _deletable(
     flags: Ints, starts: Ints, ends: Ints, bounds: Ints, data: Bytes, offsets: Ints, locked: int
@@ -68,9 +74,11 @@ def _deletable(
                 right = ends[word] < offsets[row + 1] and is_gap(data[ends[word]])
                 # What follows the word must not end up joined to a URL before it.
                 left &= word == first or flags[word - 1] & VERBATIM == 0
-                # Nor may "5,then 300" become one number.
-                if word > first and not left and flags[word - 1] & (NUMBER | VERBATIM):
-                    right &= is_gap(data[starts[word] - 1]) or starts[word] - ends[word - 1] > 1
+                # Nor may "5,then 300" or "2 shirts,500" become one number.
+                if word > first and _is_tied(flags[word - 1], ends[word - 1], starts[word], data):
+                    right = False
+                if word + 1 < last and _is_tied(flags[word + 1], ends[word], starts[word + 1], data):
+                    left = False
                 is_clean = right | left & (is_last_resort | (flags[word] & OPENS_PHRASE == 0))
                 targets[word] = (is_clean | (flags[word] & HAN != 0)) & (flags[word] & locked == 0)
                 found |= targets[word]

@@ -33,18 +33,18 @@ class Pooled(Taught):
 
     def __init__(self, pool: Any = None, **common: Any) -> None:
         super().__init__(**common)
-        self._pool_texts = None if pool is None else _as_dataset(pool, self.column)
-        # A Dataset stays whole, since a combinator or `compare` may yet choose another column.
-        self.pool = pool if is_dataset(pool) else self._pool_texts
+        # Every text column is kept, since a combinator or `compare` may yet choose another.
+        self.pool = None if pool is None else _as_dataset(pool)
         if pool is not None:
+            self._column = _text_column(self.pool, self.column)
             # A fingerprint reads a table at once, and a list text by text.
             self._given["pool"] = self.pool
 
     def saved_settings(self) -> dict[str, Any]:
         """Once fitted it needs only the texts that it chose."""
         settings = super().saved_settings()
-        if self._pool_texts is not None:
-            settings["pool"] = [] if self.is_ready else self._pool_texts.to_dict()["text"]
+        if self.pool is not None:
+            settings["pool"] = [] if self.is_ready else self.pool.to_dict()[self._column]
         return settings
 
     def fit_batch(self, batch: Batch, row_hashes: Ints) -> None:
@@ -82,13 +82,13 @@ class Pooled(Taught):
 
     def _pool_parts(self, batch: Batch) -> Iterator[list[str]]:
         """In random order, without blanks, repeats, training rows and excluded texts."""
-        pool: Any = self._pool_texts
+        pool: Any = self.pool
         order, table = np.random.default_rng(self.seed).permutation(len(pool)), pool.with_format("arrow")
         barred = np.concatenate([self.wordings_, wording_hashes([*batch.excluded, ""])])
         with progress(len(order), "Labelling the pool", "text") as bar:
             for start in range(0, len(order), _ROWS_AT_ONCE):
                 rows = np.sort(order[start : start + _ROWS_AT_ONCE]).tolist()
-                texts = table[rows]["text"].fill_null("").to_pylist()
+                texts = table[rows][self._column].fill_null("").to_pylist()
                 hashes, firsts = np.unique(wording_hashes(texts), return_index=True)
                 if kept := list(compress((texts[at] for at in firsts), ~np.isin(hashes, barred))):
                     yield kept
@@ -137,8 +137,8 @@ class PoolRetriever(Pooled):
         return Named(texts, [f"{self.name} (model-labelled)"] * len(batch))
 
 
-def _as_dataset(pool: Any, columns: tuple[str, ...]) -> Any:
-    """With one column, "text"."""
+def _as_dataset(pool: Any) -> Any:
+    """With text columns alone."""
     import pyarrow as pa
     from datasets import Dataset
 
@@ -151,11 +151,14 @@ def _as_dataset(pool: Any, columns: tuple[str, ...]) -> Any:
         except (TypeError, pa.ArrowException):
             raise TypeError(f"pool= takes a list of texts or one Dataset, not {pool!r:.80}.") from None
     textual = [name for name, feature in pool.features.items() if kind_of_feature(feature) is Kind.TEXT]
+    is_plain = textual == pool.column_names and pool.format["type"] is None
+    return pool if is_plain else pool.with_format(None).select_columns(textual)
+
+
+def _text_column(pool: Any, columns: tuple[str, ...]) -> str:
+    textual: list[str] = pool.column_names
     usual = [name for name in (*columns, "text") if name in textual][:1]
     names = usual or [name for name in textual if name not in ("label", "labels")]
     if len(names) != 1:
         raise ValueError(f"pool= has the text columns {textual}. Pass the one with the texts: pool[name].")
-    if pool.column_names == ["text"]:
-        return pool
-    pool = pool.with_format(None).select_columns(names)
-    return pool if names == ["text"] else pool.rename_column(names[0], "text")
+    return names[0]

@@ -52,6 +52,7 @@ class Census:
     Args:
         earlier: If the rows were augmented before, each one's ``aug_source`` and whether it is an original.
         held_out: The hashes of test rows, which no new row may equal.
+        is_one_side: The hashes cover one side of a pair, which different rows may share.
     """
 
     def __init__(
@@ -60,7 +61,9 @@ class Census:
         hashes: Iterable[Ints],
         earlier: tuple[Ints, Mask] | None,
         held_out: Iterable[Ints] = (),
+        is_one_side: bool = False,
     ) -> None:
+        self._is_one_side = is_one_side
         self.held_out = np.concatenate([np.empty(0, np.int64), *held_out])
         self.size = self.originals = self.sources = size
         self.hashes: Ints = gathered(size, hashes)
@@ -83,7 +86,7 @@ class Census:
 
     def sparing_held_out(self, quotas: Ints) -> Ints:
         """A row that a test split repeats gets no copies, which would make that leak larger."""
-        if not len(self.held_out):
+        if self._is_one_side or not len(self.held_out):
             return quotas
         parts = (quotas[part] * ~np.isin(self.hashes[part], self.held_out) for part in stretches(self.size))
         spared: Ints = gathered(self.size, parts)

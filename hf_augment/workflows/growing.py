@@ -15,17 +15,16 @@ from datasets.table import InMemoryTable, MemoryMappedTable, concat_tables
 
 from hf_augment.core.arrow_columns import rows_within
 from hf_augment.core.augmenter import Augmenter
-from hf_augment.core.columns import Layout
+from hf_augment.core.columns import Layout, kind_of_feature, other_sides
 from hf_augment.core.json_columns import empty_table
 from hf_augment.core.rows import ArrowTable
-from hf_augment.text.hashing import are_among
 from hf_augment.text.kernel import Ints
 from hf_augment.workflows import pieces, provenance
 from hf_augment.workflows.census import Census
 from hf_augment.workflows.copies import ORIGIN, CopyMaker
 from hf_augment.workflows.digests import digest, fingerprint, table_digest
 from hf_augment.workflows.plan import Outcome, Plan, Request, carry_out
-from hf_augment.workflows.prepare import language_of, prepared, refuse_informed, shared_layout
+from hf_augment.workflows.prepare import language_of, prepared, shared_layout
 from hf_augment.workflows.reading import hashes_of, rows_of
 from hf_augment.workflows.recipe import describe, read_recipes, with_recipe
 from hf_augment.workflows.vector_copies import VectorCopyMaker, embedded, only_vector_augmenter
@@ -45,15 +44,12 @@ def grow(
     given = widened(data, layout, augmenters)
     earlier = provenance.sources_and_originals(given) if provenance.has_provenance(data) else None
     barred = (hashes for split in held_out.values() for hashes in hashes_of(split, layout.texts))
-    census = Census(
-        len(given), provenance.hashes_by_batch(given, augmenters[0], layout.outputs), earlier, barred
-    )
+    hashes = provenance.hashes_by_batch(given, augmenters[0], layout.outputs)
+    kinds = {name: kind_of_feature(feature) for name, feature in data.features.items()}
+    census = Census(len(given), hashes, earlier, barred, is_one_side=bool(other_sides(layout.texts, kinds)))
     originals = given if census.sources == len(given) else given.select(np.flatnonzero(census.present))
     to_exclude = held_out.values() if any(each.needs_fit for each in augmenters) else ()
     excluded = {text for split in to_exclude for row in rows_of(split, layout.texts) for text in row}
-    unshared = census.held_out[~are_among(census.ordered, census.held_out)]
-    for augmenter in augmenters:
-        refuse_informed(augmenter, unshared[unshared != 0])
     ready = [prepared(augmenter, originals, excluded) if len(data) else augmenter for augmenter in augmenters]
     with ExitStack() as runs:
         outcome = carry_out(_Local(given, layout, ready, request.num_proc, runs), census, ready, request)

@@ -131,6 +131,7 @@ def _known(engine: Engine, census: Census, augmenters: Sequence[Augmenter]) -> I
 
 def _repeats(share: float, census: Census, made_from: Ints) -> Ints:
     """The originals to repeat, in proportion to the rows that each stands for, which keeps the balance."""
-    total, ends = census.size + int(made_from.sum()), np.cumsum(census.present + made_from)
-    count = math.ceil(round((share * total - census.originals) / (1 - share), 6))
+    total = census.size + int(made_from.sum())
+    ends = np.cumsum(census.sparing_held_out(census.present + made_from))
+    count = math.ceil(round((share * total - census.originals) / (1 - share), 6)) if ends[-1:].any() else 0
     return np.searchsorted(ends, (np.arange(max(count, 0)) + 0.5) * ends[-1:] / max(count, 1))

@@ -14,8 +14,10 @@ from hf_augment.core.columns import Layout
 from hf_augment.core.combinators import Combinator
 from hf_augment.core.rows import ArrowTable
 from hf_augment.text.detect import other_language
-from hf_augment.text.kernel import Ints
+from hf_augment.text.hashing import hash_texts
 from hf_augment.text.plain import wording_marks
+from hf_augment.text.texts import Texts
+from hf_augment.workflows import provenance
 
 _LANGUAGE_SAMPLE = 200
 _HELD_OUT_SPLITS = ("validation", "valid", "val", "dev", "test", "eval", "holdout")
@@ -76,16 +78,24 @@ def prepared(augmenter: Augmenter, dataset: Any, exclude: Collection[str] = ()) 
             f"The texts seem to be in {found!r}, but {augmenter.name} has language={augmenter.language!r}, "
             f"so it would miss their negations. Set language= to theirs, as in language={found!r}."
         )
-    refuse_informed(augmenter, wording_marks(exclude))
+    if augmenter.gives == "new text" and exclude:
+        _refuse_informed(augmenter, dataset, exclude)
     # A combinator is rebuilt so that a Filter in it counts this call's candidates apart.
     is_rebuilt = isinstance(augmenter, Combinator) or not augmenter.is_ready
     copy = augmenter.with_settings() if is_rebuilt else augmenter.at()
     return copy if copy.is_ready else copy.fit(dataset, exclude=exclude)
 
 
-def refuse_informed(augmenter: Augmenter, held_out: Ints) -> None:
+def _refuse_informed(augmenter: Augmenter, dataset: Any, held_out: Collection[str]) -> None:
     """With a word changed, a held-out text would get past any check of the new rows."""
-    if augmenter.gives == "new text" and np.isin(augmenter.rows_seen(), held_out).any():
+    seen = np.intersect1d(
+        augmenter.rows_seen(), np.union1d(hash_texts(Texts.of(held_out)), wording_marks(held_out))
+    )
+    if not seen.any():
+        return
+    # It may well have seen a training row that is held out too.
+    own = provenance.hashes(dataset, augmenter, shared_layout(dataset, [augmenter], refuse_stale=False).texts)
+    if np.setdiff1d(seen, own).any():
         raise ValueError(
             f"{augmenter.name} was fitted on held-out texts, which it would bring into training. "
             "Pass it unfitted, or fit it on the training rows with exclude=."

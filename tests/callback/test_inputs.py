@@ -5,6 +5,7 @@ import transformers
 from datasets import ClassLabel, Dataset, Features, List, Value
 
 from hf_augment import AugmentCallback
+from hf_augment.workflows.callback.encoder import Encoder
 from hf_augment.workflows.callback.feed import Feed
 from tests.callback.harness import (
     MARK,
@@ -264,3 +265,14 @@ def test_answer_positions_follow_their_answer():
             assert row["input_ids"][row["start_positions"]] == TOKENIZER.vocab["boat"]
     with pytest.raises(ValueError, match=r"reads \['answers'\], which would go stale.*spans="):
         start(column="context").train()
+
+
+def test_targets_that_are_padded_to_their_longest_do_not_stop_a_rewrite():
+    def padded(rows):
+        return {**tokenize(rows), "labels": tokenize(rows, padding=True)["input_ids"]}
+
+    rows = raw().remove_columns("label").map(padded, batched=True).to_list()[:1]
+    columns = {"text": TEXTS[:1]}
+    encoder = Encoder(padded, ["text"], ["input_ids", "labels"])
+    assert encoder.mismatch(columns, rows) == (0, "labels")
+    assert encoder.has_text_of(rows[0], encoder(columns)[0])

@@ -38,3 +38,18 @@ def test_a_private_memo_does_not():
     before = code_digests([function])
     function("Some text.")
     assert code_digests([function]) == before
+
+
+def test_nor_does_a_class_attribute_that_is_loaded_late():
+    cls = loaded("class Mine:\n    _pattern = None")
+    before = code_digests([cls])
+    cls._pattern = "found"
+    assert code_digests([cls]) == before
+
+
+@pytest.mark.parametrize("table", ["Dotted(a='old')", "dict.fromkeys(range(2000), 'a') | {7: 'old'}"])
+def test_unusual_tables_are_seen(table):
+    source = (
+        f"class Dotted(dict): __getattr__ = dict.__getitem__\nwords = {table}\ndef Mine(text): return words"
+    )
+    assert code_digests([loaded(source)]) != code_digests([loaded(source.replace("old", "new"))])

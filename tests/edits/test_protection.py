@@ -188,6 +188,7 @@ def test_numbers_stay_whole_and_apart_and_a_negation_keeps_its_word(language, te
 
 def test_a_deletion_does_not_join_two_numbers():
     assert set(outputs(edits.WordDeletion(1.0), "I paid 5,then 300 more")) == {"5,then 300"}
+    assert set(outputs(edits.WordDeletion(1.0), "I got 2 shirts,500 each")) == {"2 shirts,500"}
 
 
 def test_latin_words_in_chinese_are_not_joined():

@@ -169,6 +169,10 @@ def test_a_contraction_in_doubt_stays():
     assert edits.ContractContractions()(doubtful) == doubtful
 
 
+def test_a_rare_participle_leaves_a_contraction_in_doubt():
+    assert edits.ExpandContractions()("He'd forsaken us.") == "He'd forsaken us."
+
+
 def test_an_acronym_is_no_pronoun_and_a_noun_no_participle():
     text = "The WHO is meeting. Our IT is slow. I had chicken."
     assert edits.ContractContractions()(text) == text

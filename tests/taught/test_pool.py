@@ -1,4 +1,5 @@
 import json
+import pickle
 import re
 from collections import Counter
 
@@ -10,6 +11,8 @@ from datasets import ClassLabel, Dataset, DatasetDict
 from hf_augment import AugmentCallback, Augmenter, OneOf, PoolRetriever, augment, compare
 from hf_augment.cli.main import main
 from hf_augment.learners import Lesson, Task, Teacher, Tfidf
+from hf_augment.text.hashing import hash_texts
+from hf_augment.text.texts import Texts
 from hf_augment.workflows.card import updated_card
 from hf_augment.workflows.summary import summarise
 from tests.callback.harness import Run, bert, byte_tokenizer
@@ -239,6 +242,15 @@ def test_the_callback_keeps_the_trainers_evaluation_texts_out_of_the_pool():
     )
     with pytest.raises(ValueError, match="fitted on held-out texts"):
         run(retriever().fit(train))
+    saved_earlier = retriever().fit(train)
+    saved_earlier.pool_hashes_ = hash_texts(Texts.of(POOL))
+    with pytest.raises(ValueError, match="fitted on held-out texts"):
+        run(saved_earlier)
+
+
+def test_a_pool_leaves_its_other_columns_and_its_transform_behind():
+    pool = Dataset.from_dict({"body": POOL, "image": [bytes(10_000)] * 300}).with_transform(lambda rows: rows)
+    assert len(pickle.dumps(retriever(pool))) < 100_000
 
 
 def test_the_cards_code_keeps_the_held_out_texts_out_again(monkeypatch):

@@ -279,6 +279,15 @@ def test_a_row_that_the_test_split_repeats_gets_no_copies(reviews, caplog):
     grown = augment(DatasetDict(train=reviews, test=reviews.take(3)), EDA())["train"]
     assert list(grown["aug_source"][8:]) == [3, 4, 5, 6, 7]
     assert "held out too" in caplog.text
+    grown = augment(DatasetDict(train=reviews, test=reviews.take(3)), EDA(), original_share=0.8)["train"]
+    assert len(grown) > 16 and min(grown["aug_source"][8:]) == 3
+
+
+def test_pairs_may_share_a_side_with_the_test_split():
+    train, test = (
+        Dataset.from_dict({"context": REVIEWS, "question": [asked] * 8}) for asked in ("Who?", "Why?")
+    )
+    assert len(augment(DatasetDict(train=train, test=test), EDA(column="context"))["train"]) == 16
 
 
 @pytest.mark.parametrize("name", ["test", "extra"])

@@ -57,6 +57,10 @@ class Encoder:
         """A column in which the model would see something else."""
         return next((name for name in self.received if name in made and differs(row, made, name)), None)
 
+    def has_text_of(self, row: Row, made: Row) -> bool:
+        """By the tokens alone where there are any, since a target's padding may depend on its batch."""
+        return not (differs(row, made, IDS) if IDS in row and IDS in made else self.difference(row, made))
+
     def mismatch(self, raw: Columns, rows: Sequence[Row]) -> tuple[int, str] | None:
         """The first place and column where the original texts do not give the loader's rows."""
         for place, (row, made) in enumerate(zip(rows, self(raw), strict=True)):

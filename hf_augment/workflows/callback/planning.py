@@ -67,6 +67,7 @@ class Planner:
         carried = columns_of(rows, [name for name in received if name not in made])
         stale = staleness.among(carried, Dictionary(carried, is_batch=True).kinds())
         stale += [name for name in lengths if name in carried and name not in self.augmenter.passthrough]
+        stale += [name for name in withheld if name in carried and kinds[name] is Kind.CLASS]
         if stale:
             raise ValueError(f"{stale} would go stale when a text is rewritten. {REMEDY}")
         rewriter = Rewriter(self._ready(originals, raw, layout), layout, originals.features, encoder)

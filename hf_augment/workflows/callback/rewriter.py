@@ -42,7 +42,7 @@ class Rewriter:
             place: encoder.updated(rows[place], new)
             for place, new in _encoded(encoder, {**raw, **source.changes(texts)}, places).items()
             if place in old
-            and not encoder.difference(rows[place], old[place])
+            and encoder.has_text_of(rows[place], old[place])
             and encoder.difference(rows[place], new)
         }
 
