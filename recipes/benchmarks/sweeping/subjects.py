@@ -32,7 +32,7 @@ MEASURES = [
     "TrainingCopies",
 ]
 NAMES = [*registry.LOCATIONS, *MEASURES]
-_SMALL_MARIAN = {"d_model": 256, "layers": 1, "heads": 4, "ffn": 512}
+_SMALL_MARIAN = tiny_models.FULL_SIZE | {"d_model": 256, "layers": 1, "heads": 4, "ffn": 512}
 _NOT_OFFERED = {"Lambda": ["command"], "ChangeEntity": ["callback"]}
 FOLDER = tempfile.TemporaryDirectory()
 
