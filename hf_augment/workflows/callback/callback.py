@@ -86,6 +86,7 @@ class AugmentCallback(TrainerCallback):
         if isinstance(feed.dataset, MixedRows | RewritingStream):
             raise ValueError("A trainer takes one AugmentCallback. Remove the other.")
         first_clean_epoch = self._first_clean_epoch(state.num_train_epochs)
+        trainer = _calling_trainer()
         planner = Planner(
             self.augmenter,
             self.preprocess,
@@ -93,7 +94,8 @@ class AugmentCallback(TrainerCallback):
             feed.tokenizer(objects["processing_class"]),
             getattr(objects["model"], "config", None),
             args.length_column_name,
-            _evaluation_sets(),
+            _evaluation_sets(trainer),
+            trainer and trainer.train_dataset,
         )
         # The checks run the collator, which may mask tokens at random.
         with torch.random.fork_rng(devices=[]):
@@ -174,13 +176,16 @@ class AugmentCallback(TrainerCallback):
         return epochs - self.clean_epochs if self.clean_epochs else sys.maxsize
 
 
-def _evaluation_sets() -> list[Dataset]:
-    """Those of the trainer that is calling. It shows them to a callback only once it has evaluated."""
+def _calling_trainer() -> Trainer | None:
+    """A trainer does not show a callback its datasets."""
     callers = (frame.f_locals.get("self") for frame, _ in traceback.walk_stack(sys._getframe()))
-    sets = next((caller.eval_dataset for caller in callers if isinstance(caller, Trainer)), None)
-    return [
-        each for each in (sets.values() if isinstance(sets, dict) else [sets]) if isinstance(each, Dataset)
-    ]
+    return next((caller for caller in callers if isinstance(caller, Trainer)), None)
+
+
+def _evaluation_sets(trainer: Trainer | None) -> list[Dataset]:
+    sets = trainer and trainer.eval_dataset
+    listed = sets.values() if isinstance(sets, dict) else [sets]
+    return [each for each in listed if isinstance(each, Dataset)]
 
 
 def _first_epoch(args: Any, state: Any, loader: Any) -> int:

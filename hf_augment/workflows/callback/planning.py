@@ -21,6 +21,7 @@ from hf_augment.workflows.callback.originals import SAME_ROWS, Originals, find_o
 from hf_augment.workflows.callback.rewriter import Rewriter, with_outputs
 from hf_augment.workflows.callback.stale import REMEDY, Staleness
 from hf_augment.workflows.prepare import prepared
+from hf_augment.workflows.provenance import column
 from hf_augment.workflows.reading import rows_of
 
 # Rewrites to try before giving up on an augmenter. The first few spare a slow one the rest.
@@ -36,6 +37,7 @@ class Planner:
     config: Any
     length_column: str
     evaluation: Sequence[Dataset]
+    training: Any
 
     def plan(self, given: Any) -> tuple[Originals, Rewriter]:
         originals, rows, raw = self._sample(given)
@@ -70,10 +72,27 @@ class Planner:
         stale += [name for name in withheld if name in carried and kinds[name] is Kind.CLASS]
         if stale:
             raise ValueError(f"{stale} would go stale when a text is rewritten. {REMEDY}")
-        rewriter = Rewriter(self._ready(originals, raw, layout), layout, originals.features, encoder)
+        rewriter = Rewriter(
+            self._ready(originals, raw, layout),
+            layout,
+            originals.features,
+            encoder,
+            self._is_text_apart(given, layout),
+        )
         if not rewriter.augmenter.is_idle:
             self._check_effect(rewriter, raw, rows)
         return originals, rewriter
+
+    def _is_text_apart(self, given: Any, layout: Layout) -> bool:
+        """Whether only tokenising can show that a text is its row's."""
+        if given is None or given is self.training:
+            return False
+        both = (given, self.training)
+        return not all(
+            all(isinstance(each, Dataset) and name in each.column_names for each in both)
+            and column(given, name).equals(column(self.training, name))
+            for name in layout.texts
+        )
 
     def _sample(self, given: Any) -> tuple[Originals, list[Row], Columns]:
         feed = self.feed

@@ -23,6 +23,7 @@ class Rewriter:
     layout: Layout
     features: Mapping[str, Any]
     encoder: Encoder
+    is_text_apart: bool  # whether the trainer's own rows do not show the texts
 
     def __call__(self, rows: list[Row], raw: Columns, positions: Ints, epoch: int) -> dict[int, Row]:
         """The new row for each place at which the model would see a change."""
@@ -36,14 +37,14 @@ class Rewriter:
         if not places:
             return {}
         encoder = self.encoder.measured(raw, rows)
-        # Only a sample was checked before training. A text that is not its row's would get a wrong label.
-        old = _encoded(encoder, raw, places)
+        if self.is_text_apart:
+            # Only a sample was checked before training. A text that is not its row's would get a wrong label.
+            old = _encoded(encoder, raw, places)
+            places = [place for place, made in old.items() if encoder.has_text_of(rows[place], made)]
         return {
             place: encoder.updated(rows[place], new)
             for place, new in _encoded(encoder, {**raw, **source.changes(texts)}, places).items()
-            if place in old
-            and encoder.has_text_of(rows[place], old[place])
-            and encoder.difference(rows[place], new)
+            if encoder.difference(rows[place], new)
         }
 
     def reproduces(self, rows: list[Row], raw: Columns) -> bool:
@@ -53,6 +54,8 @@ class Rewriter:
 
 def _encoded(encoder: Encoder, raw: Columns, places: list[int]) -> dict[int, Row]:
     """Leaves out a row that has grown into a second window, since an epoch cannot gain rows."""
+    if not places:
+        return {}
     try:
         return dict(zip(places, encoder(take(raw, places)), strict=True))
     except RowCountError:
