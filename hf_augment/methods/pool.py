@@ -44,7 +44,7 @@ class Pooled(Taught):
         """Once fitted it needs only the texts that it chose."""
         settings = super().saved_settings()
         if self.pool is not None:
-            settings["pool"] = [] if self.is_ready else self.pool.to_dict()[self._column]
+            settings["pool"] = [] if self.is_ready else self.pool[self._column][:]
         return settings
 
     def fit_batch(self, batch: Batch, row_hashes: Ints) -> None:

@@ -64,7 +64,7 @@ class Census:
         is_one_side: bool = False,
     ) -> None:
         self._is_one_side = is_one_side
-        self.held_out = np.concatenate([np.empty(0, np.int64), *held_out])
+        self.held_out = np.sort(np.concatenate([np.empty(0, np.int64), *held_out]))
         self.size = self.originals = self.sources = size
         self.hashes: Ints = gathered(size, hashes)
         self.ordered: Ints = in_order(self.hashes)
@@ -88,7 +88,7 @@ class Census:
         """A row that a test split repeats gets no copies, which would make that leak larger."""
         if self._is_one_side or not len(self.held_out):
             return quotas
-        parts = (quotas[part] * ~np.isin(self.hashes[part], self.held_out) for part in stretches(self.size))
+        parts = (quotas[part] * ~are_among(self.held_out, self.hashes[part]) for part in stretches(self.size))
         spared: Ints = gathered(self.size, parts)
         return spared
 

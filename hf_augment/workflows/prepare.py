@@ -78,7 +78,7 @@ def prepared(augmenter: Augmenter, dataset: Any, exclude: Collection[str] = ()) 
             f"The texts seem to be in {found!r}, but {augmenter.name} has language={augmenter.language!r}, "
             f"so it would miss their negations. Set language= to theirs, as in language={found!r}."
         )
-    if augmenter.gives == "new text" and exclude:
+    if augmenter.gives == "new text" and exclude and len(augmenter.rows_seen()):
         _refuse_informed(augmenter, dataset, exclude)
     # A combinator is rebuilt so that a Filter in it counts this call's candidates apart.
     is_rebuilt = isinstance(augmenter, Combinator) or not augmenter.is_ready
